@@ -1,0 +1,1 @@
+"""Wayside: a situation centre for a city's roads and fleets."""

@@ -1,0 +1,1 @@
+"""Small, changing, transactional data, in SQLite."""

@@ -1,0 +1,1 @@
+"""Bytes to typed rows and back. Nothing here opens a file or a socket."""

@@ -1,0 +1,1 @@
+"""The way in: files and requests, through one writer, to its followers."""

@@ -1,0 +1,1 @@
+"""The ways to ask: plate search and guarded SQL."""

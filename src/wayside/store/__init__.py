@@ -1,0 +1,1 @@
+"""Event tables and derived tables, in embedded ClickHouse."""

@@ -1,0 +1,1 @@
+"""Traffic analyses, as pure functions from tables to tables."""
