@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -34,7 +34,7 @@ STOP_SECONDS = 60
 @dataclass(frozen=True)
 class Installation:
     venv: Path
-    env: dict[str, str]
+    env: dict[str, str] = field(repr=False)
     sources: list[Path]
     """The files under src/wayside that it was built from, relative to that folder."""
 
@@ -52,11 +52,8 @@ class StaticReferences(HTMLParser):
             self.urls.append(url)
 
 
-def program(name: str) -> str:
-    return shutil.which(name) or pytest.skip(f"needs {name} on PATH")
-
-
 def run(*command: str | Path, cwd: Path, env: dict[str, str] | None = None) -> str:
+    __tracebackhide__ = True  # A traceback would print the environment.
     done = subprocess.run(
         command, cwd=cwd, env=env, capture_output=True, text=True, timeout=INSTALL_SECONDS
     )
@@ -65,10 +62,14 @@ def run(*command: str | Path, cwd: Path, env: dict[str, str] | None = None) -> s
 
 
 def environment_without_node(folder: Path) -> dict[str, str]:
-    """This environment, less Wayside's and Python's settings, with next to nothing on PATH."""
+    """This environment, less Wayside's and Python's settings, with no Node or Wayside on PATH."""
     folder.mkdir()
-    for name in ("git", "sh", "uv"):
-        (folder / name).symlink_to(program(name))
+    # Node may share /usr/bin with tools that git needs, so PATH becomes a folder of links.
+    hidden = {"node", "nodejs", "npm", "npx", "corepack", "wayside"}
+    for directory in os.get_exec_path():
+        for path in Path(directory).absolute().glob("*"):
+            if path.name not in hidden and not (folder / path.name).is_symlink():
+                (folder / path.name).symlink_to(path)
     dropped = ("WAYSIDE_", "PYTHON", "VIRTUAL_ENV")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     return kept | {"PATH": str(folder)}
@@ -79,13 +80,16 @@ def installation(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Installation]:
     """Wayside in a fresh venv: the work tree by way of a wheel, or the last commit by git URL."""
+    for program in ("git", "uv"):
+        if not shutil.which(program):
+            pytest.skip(f"needs {program} on PATH")
     if not (REPO / ".git").exists():
         pytest.skip("needs a git checkout")
     folder = tmp_path_factory.mktemp(f"install-{request.param}")
     env = environment_without_node(folder / "bin")
     venv = folder / "venv"
     python = venv / "bin" / "python"
-    run(program("uv"), "venv", "--python", sys.executable, venv, cwd=folder)
+    run("uv", "venv", "--python", sys.executable, venv, cwd=folder)
 
     if request.param == "wheel":
         # uv builds the wheel from the source archive, so this covers that too.
