@@ -58,6 +58,7 @@ class City:
         numbers = rng.choice(self._plates.size, vehicles, replace=False)
         roles = resident_roles(vehicles, regular_share)
         self._seed = seed
+        self._issued = frozenset(numbers.tolist())
         self._residents = populate(rng, self.network.terrain, numbers, roles)
         self._daily_visitors = round(_VISITORS_PER_REGULAR * regular_share * vehicles)
         self._observer = Observer(sites, self._plates, misread_rate)
@@ -85,8 +86,8 @@ class City:
         return self._observer.observe(rng, vehicles, passages, zero_ms)
 
     def _visitors(self, rng: np.random.Generator) -> Vehicles:
-        drawn = np.unique(rng.integers(self._plates.size, size=self._daily_visitors))
-        numbers = drawn[~np.isin(drawn, self._residents.plate_number)]
+        drawn = rng.integers(self._plates.size, size=self._daily_visitors)
+        numbers = np.array(sorted(set(drawn.tolist()) - self._issued), np.intp)
         return populate(rng, self.network.terrain, numbers, np.full(len(numbers), Role.VISITOR))
 
     def _epoch_ms(self, day: date, hour: int = 0) -> int:

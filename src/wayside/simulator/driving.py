@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayside.simulator.arrays import DAY_S, HOUR_S, Flags, Floats, Indexes
+from wayside.simulator.arrays import DAY_S, HOUR_S, MINUTE_S, Flags, Floats, Indexes
 from wayside.simulator.demand import Tours
 from wayside.simulator.network import ROUTE_HABITS, Network
 
@@ -31,12 +31,12 @@ class Passages(NamedTuple):
     speed_kmh: Floats
 
 
-def congestion(time_s: Floats, weekend: bool) -> Floats:
-    """From 0 on empty streets to about 1 in the rush hour."""
+def _congestion(weekend: bool) -> Floats:
+    """For each minute of the day: from 0 on empty streets to about 1 in the rush hour."""
     peaks = _WEEKEND_PEAKS if weekend else _WEEKDAY_PEAKS
-    hours = np.linspace(0, 24, 24 * 12 + 1)
-    curve = np.sum([top * np.exp(-(((hours - at) / wide) ** 2) / 2) for at, wide, top in peaks], 0)
-    return np.asarray(curve[(time_s % DAY_S * 12 / HOUR_S).astype(np.intp)])
+    hours = np.arange(0, DAY_S, MINUTE_S) / HOUR_S
+    swells = [height * np.exp(-(((hours - at) / width) ** 2) / 2) for at, width, height in peaks]
+    return np.asarray(np.sum(swells, axis=0))
 
 
 class Traffic:
@@ -48,7 +48,7 @@ class Traffic:
         self._rng = rng
         self._network = network
         self._tours = tours
-        self._weekend = weekend
+        self._congestion = _congestion(weekend)
         self._clock_s = tours.start_s.copy()
         self._place = tours.vehicles.home.copy()
 
@@ -89,7 +89,8 @@ class Traffic:
         )
 
     def _speed_kmh(self, vehicle: Indexes, here: Indexes, ahead: Indexes) -> Floats:
-        crowding = congestion(self._clock_s[vehicle], self._weekend)
+        minute = (self._clock_s[vehicle] / MINUTE_S).astype(np.intp)
+        crowding = self._congestion.take(minute, mode="wrap")
         delay = 1 + crowding * self._network.rush_delay[here, ahead]
         pace = self._tours.vehicles.pace[vehicle] * self._rng.lognormal(0, _SPEED_SPREAD, len(here))
         return np.asarray(self._network.free_kmh[here, ahead] * pace / delay)

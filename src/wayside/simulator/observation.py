@@ -23,6 +23,7 @@ _READ_TWICE_SHARE = 0.01
 _NO_PLATE_SHARE = 0.01
 _SECOND_READ_DELAY_S = (0.1, 1.5)
 _RADAR_ERROR_KMH = 2.0
+_PASSAGE_BITS = 32
 _DOUBT_WHEN_RIGHT = 0.035
 _DOUBT_WHEN_WRONG = 0.13
 """Scales of the gamma-distributed shortfall in confidence; the two overlap, as in real feeds."""
@@ -40,7 +41,7 @@ class Observer:
         self, rng: np.random.Generator, vehicles: Vehicles, passages: Passages, midnight_ms: int
     ) -> pl.DataFrame:
         """The reads in time order, with `true_plate`."""
-        rows, time_s = _triggers(rng, passages.time_s)
+        rows, time_ms = _triggers(rng, passages.time_s)
         vehicle = passages.vehicle[rows]
         lane_draw = rng.random(len(passages.vehicle))
         camera = self.sites.camera(passages.junction, passages.via, passages.arriving, lane_draw)[
@@ -49,7 +50,7 @@ class Observer:
         speed_kmh = rng.normal(passages.speed_kmh[rows], _RADAR_ERROR_KMH)
         reads = self.sites.cameras.drop("clock_offset")[camera].with_columns(
             *self._read_plates(rng, vehicles, vehicle, self.sites.sends_cyrillic[camera]),
-            time=pl.Series(midnight_ms + (1000 * time_s).astype(np.int64)).cast(TIME),
+            time=pl.Series(midnight_ms + time_ms).cast(TIME),
             speed=pl.Series(speed_kmh.round().clip(min=1)),
             vehicle_class=pl.Series(CLASSES).gather(vehicles.vehicle_class[vehicle]),
             id=pl.lit(None, pl.String),
@@ -75,14 +76,16 @@ class Observer:
         )
 
 
-def _triggers(rng: np.random.Generator, time_s: Floats) -> tuple[Indexes, Floats]:
-    """The passage and the time of each read, in time order. Some are missed, some read twice."""
+def _triggers(rng: np.random.Generator, time_s: Floats) -> tuple[Indexes, Indexes]:
+    """Each read's passage and millisecond, in time order. Some are missed, some read twice."""
     luck = rng.random(len(time_s))
     seen = np.flatnonzero(luck >= _MISSED_SHARE)
     again = np.flatnonzero(luck >= 1 - _READ_TWICE_SHARE)
     read_s = np.append(time_s[seen], time_s[again] + rng.uniform(*_SECOND_READ_DELAY_S, len(again)))
-    order = np.argsort(read_s)
-    return np.append(seen, again)[order], read_s[order]
+    read_ms = (1000 * read_s).astype(np.intp)
+    # Sorting the pairs packed into one number is several times faster than argsort.
+    packed = np.sort(read_ms << _PASSAGE_BITS | np.append(seen, again))
+    return packed & (1 << _PASSAGE_BITS) - 1, packed >> _PASSAGE_BITS
 
 
 def _in_cyrillic(plates: pl.Series) -> pl.Series:
