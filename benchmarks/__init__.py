@@ -1,0 +1,1 @@
+"""Wayside beside PostgreSQL, Solr and plain ClickHouse. Run `python -m benchmarks --help`."""
