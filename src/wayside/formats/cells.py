@@ -12,6 +12,8 @@ from wayside.model.streams import Field
 DateOrder = Literal["day-first", "month-first"]
 
 LARGEST_EXACT_FLOAT = 2.0**53
+_FEW_ROWS = 100
+"""Up to here, looking at each value costs less than starting one Polars query."""
 MAX_QUOTED_CHARACTERS = 60
 """How much of a bad value its reason repeats."""
 
@@ -61,6 +63,8 @@ def convert_text(sent: pl.Series, field: Field) -> Converted:
         return _convert_bytes(sent, field)
     if sent.dtype.is_float() and not sent.is_finite().all():
         return Converted(as_text(sent), problem_where(~sent.is_finite(), "is not text or a number"))
+    if sent.dtype == pl.String and len(sent) <= _FEW_ROWS and _is_tidy(sent, field):
+        return Converted(sent)
     text = as_text(sent)
     if not (text.str.len_bytes() > field.max_length).any():
         return Converted(text)
@@ -80,7 +84,14 @@ def problem_where(wrong: pl.Series, problem: str) -> pl.Series:
 
 def nulls(field: Field, length: int) -> pl.Series:
     """A column of `field` with no values."""
-    return pl.Series(field.name, dtype=field.kind.value).clear(length)
+    return pl.Series(field.name, [None], field.kind.value).new_from_index(0, length)
+
+
+def _is_tidy(text: pl.Series, field: Field) -> bool:
+    return all(
+        value is None or (0 < len(value) <= field.max_length and value == value.strip())
+        for value in text.to_list()
+    )
 
 
 def _convert_bytes(sent: pl.Series, field: Field) -> Converted:

@@ -31,6 +31,8 @@ _WRITTEN = (
     r"\s*(?:(?<half>[AaPp])\.?[Mm]\.?)?\s*(?<utc>[Zz]|UTC|GMT)?"
     r"(?:(?<sign>[+-])(?<hours>[01][0-9]|2[0-3]|[0-9])(?::?(?<minutes>[0-5][0-9]))?)?(?: UTC)?$"
 )
+_ROUNDED_BY_EXCEL = r"^[0-9]([.,][0-9]{1,8})?E"
+"""An epoch saved as 1.7701E+12 has lost its hours."""
 _COMPACT = r"^(20[0-9]{6})[T_ ]?([0-9]{2})([0-9]{2})([0-9]{2})\.?([0-9]*)(Z|[+-][0-9:]+)?$"
 
 
@@ -41,6 +43,8 @@ def convert_time(sent: pl.Series, conventions: Conventions) -> Converted:
     if sent.dtype == pl.Datetime:
         return _from_datetimes(sent, conventions)
     if sent.dtype == pl.Int64 or sent.dtype == pl.Float64:
+        if sent.dtype == pl.Int64 and _all_in_range(sent):
+            return Converted(sent.cast(TIME))
         return _resolve(_from_numbers(sent, conventions), conventions)
     if sent.dtype == pl.String and (times := _parse_uniform_iso(sent)) is not None:
         return _from_datetimes(times, conventions)
@@ -81,8 +85,8 @@ def _parse_uniform_iso(text: pl.Series) -> pl.Series | None:
 def _from_datetimes(times: pl.Series, conventions: Conventions) -> Converted:
     assert isinstance(times.dtype, pl.Datetime)
     local = times.dtype.time_zone is None
-    ms = times.to_physical() // {"ms": 1, "us": 1000, "ns": 1_000_000}[times.dtype.time_unit]
-    if not local and ((ms >= _EARLIEST_MS) & (ms < _END_MS)).all():
+    ms = times.cast(pl.Datetime("ms", times.dtype.time_zone)).cast(pl.Int64)
+    if not local and _all_in_range(ms):
         return Converted(ms.cast(TIME))
     clocks = pl.DataFrame({"ms": ms, "sent": ms.is_not_null()}).with_columns(local=local)
     return _resolve(clocks, conventions)
@@ -111,6 +115,8 @@ def _from_text(text: pl.Series, conventions: Conventions) -> pl.DataFrame:
     clocks = _from_numbers(whole, conventions)
     if whole.null_count() > text.null_count():
         real = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if conventions.spreadsheet:
+            real = real.set(text.str.contains(_ROUNDED_BY_EXCEL).fill_null(False), None)
         clocks = _fill(clocks, _from_numbers(real, conventions))
     if clocks["ms"].null_count() > text.null_count():
         clocks = _fill(clocks, _from_written(text, conventions.date_order))
@@ -163,6 +169,15 @@ def _clock_ms() -> pl.Expr:
 
 def _part(name: str) -> pl.Expr:
     return pl.col(name).cast(pl.Int64).fill_null(0)
+
+
+def _all_in_range(ms: pl.Series) -> bool:
+    least, greatest = ms.min(), ms.max()
+    return (
+        isinstance(least, int)
+        and isinstance(greatest, int)
+        and _EARLIEST_MS <= least <= greatest < _END_MS
+    )
 
 
 def _if_in_range(ms: pl.Expr, margin_ms: int = 0) -> pl.Expr:
