@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO
 
 import msgspec
 import polars as pl
 
 from wayside.model.errors import TooLargeError
-
-Format = Literal["csv", "json", "parquet", "xlsx"]
 
 MEDIA_TYPES: dict[str, str] = {
     "csv": "text/csv; charset=utf-8",
@@ -32,7 +30,7 @@ _FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
 _HARMLESS = r"^([+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?%?|-+|[+=@])$"
 
 
-def write_table(frames: Iterable[pl.DataFrame], format: Format, sink: BinaryIO) -> None:
+def write_table(frames: Iterable[pl.DataFrame], format: str, sink: BinaryIO) -> None:
     """Write one or more frames with the same columns as one table, and leave `sink` open."""
     _WRITERS[format](frames, sink)
 
@@ -41,6 +39,12 @@ def plain_rows(frame: pl.DataFrame) -> list[list[Any]]:
     """The rows as values that JSON can hold. Times are ISO 8601 text; NaN and infinity are None."""
     columns = [_plain_column(column) for column in frame.get_columns()]
     return list(map(list, zip(*columns, strict=True)))
+
+
+def plain_records(frame: pl.DataFrame) -> list[dict[str, Any]]:
+    """`plain_rows`, each with its columns' names."""
+    names = frame.columns
+    return [dict(zip(names, row, strict=True)) for row in plain_rows(frame)]
 
 
 def _write_csv(frames: Iterable[pl.DataFrame], sink: BinaryIO) -> None:
@@ -60,9 +64,7 @@ def _write_json(frames: Iterable[pl.DataFrame], sink: BinaryIO) -> None:
     sink.write(b"[")
     parts = (part for frame in frames for part in frame.iter_slices(_JSON_ROWS_AT_ONCE))
     for index, part in enumerate(parts):
-        names = part.columns
-        objects = [dict(zip(names, row, strict=True)) for row in plain_rows(part)]
-        sink.write((b"," if index else b"") + msgspec.json.encode(objects)[1:-1])
+        sink.write((b"," if index else b"") + msgspec.json.encode(plain_records(part))[1:-1])
     sink.write(b"]\n")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import msgspec
 import polars as pl
 
 REJECT_TYPES = pl.Schema({"row": pl.Int64(), "reason": pl.String(), "payload": pl.String()})
@@ -16,3 +17,16 @@ class Batch:
     empty, and `plate` is as sent."""
     rejects: pl.DataFrame
     """`REJECT_TYPES`: each bad row's position, what is wrong with it, and the row as sent."""
+
+
+class Tally(msgspec.Struct, frozen=True):
+    """What became of some rows."""
+
+    new: int = 0
+    revised: int = 0
+    known: int = 0
+    rejected: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return Tally(*(a + b for a, b in pairs))

@@ -11,7 +11,10 @@ _CYRILLIC = "АВЕКМНОРСТУХІ"
 _LATIN = "ABEKMHOPCTYXI"
 _SEPARATORS = r"[\s\p{Pd}\p{Cc}\p{Cf}._·•]"
 _NO_PLATE = ["UNKNOWN", "NOPLATE", "NONE", "NULL", "N/A", "NOREAD", "UNREADABLE", "无车牌"]
-_LOOK_ALIKE_GROUPS = ["0ODQ", "0C", "1IL", "17T", "2Z", "38B", "4A", "5S", "56", "6G", "689", "08", "EF", "HMN", "KX", "PR", "UVY", "XY"]  # fmt: skip
+_LOOK_ALIKE_GROUPS = [
+    "0ODQ", "0C", "08", "1IL", "17T", "2Z", "38B", "4A", "5S", "56", "6G", "689",
+    "EF", "HMN", "KX", "OC", "PR", "UVY", "XY",
+]  # fmt: skip
 
 LOOK_ALIKES = frozenset(
     (a, b) for group in _LOOK_ALIKE_GROUPS for a in group for b in group if a != b

@@ -1,0 +1,192 @@
+"""The single writer of one stream's table: every event is stored exactly once."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from wayside.catalog.database import Catalog
+from wayside.ingest.identity import HAS_ID, contest, distinct, found_in
+from wayside.model.clock import now_ms
+from wayside.model.streams import Origin
+from wayside.store.engine import Engine
+from wayside.store.events import EventTable
+from wayside.store.layouts import Layout
+
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Commit:
+    """One finished write."""
+
+    previous: int
+    number: int
+    added: pl.DataFrame
+    removed: pl.DataFrame
+    """The rows that `added` revised."""
+
+
+class Ledger:
+    """Beside the stream's table it keeps an *aside* table, of rows that another row stands in for:
+
+    - earlier revisions, so that one that is sent again does not replace the later;
+    - copies of an imported row that also came another way, so that undoing the import keeps them.
+
+    `listeners` hear of each commit before it is acknowledged, and must be quick. They get None
+    when rows have changed in a way that no commit describes.
+    """
+
+    def __init__(self, engine: Engine, catalog: Catalog, layout: Layout) -> None:
+        self.layout = layout
+        self.table = EventTable(engine, layout)
+        self.lock = threading.RLock()
+        self.listeners: list[Callable[[Commit | None], None]] = []
+        self._aside = EventTable(engine, layout, aside=True)
+        self._catalog = catalog
+        self._content = layout.as_sent()
+        self._window = layout.stream.revision_window
+        self._revising = f"revising:{layout.stream.name}"
+        self._high_water = f"high-water:{layout.stream.name}"
+        self.last_commit: int = max(self.table.last_commit(), catalog.fact(self._high_water) or 0)
+        """No write with this number or a lower one is still running."""
+        self._needs_repair = True
+        self._repair()
+
+    def stamp(
+        self, rows: pl.DataFrame, senders: pl.Series, origin: Origin, import_id: int
+    ) -> pl.DataFrame:
+        """Converted rows as `append` takes them. Needs no lock, so it can run beside a write."""
+        rows = rows.with_columns(
+            sender=senders,
+            copy=rows["copy"] if "copy" in rows else pl.lit(0, pl.UInt32),
+            origin=pl.lit(origin.value),
+            import_id=pl.lit(import_id, pl.UInt32),
+            commit=pl.lit(0, pl.Int64),
+        )
+        return distinct(self.layout.pack(rows).select(self.layout.types.names()), self._content)
+
+    def append(self, rows: pl.DataFrame) -> Commit:
+        """Store the rows that are new. After a failure it is safe to call again with the same."""
+        with self.lock:
+            self._repair()
+            stored = self._counterparts(rows)
+            copies = rows.clear()
+            if not stored.is_empty():
+                rows, copies = self._without_known(rows, stored)
+            if rows.select(HAS_ID.any()).item():
+                outcome = contest(rows, stored, self._window)
+                aside = pl.concat([copies, outcome.losers])
+                return self._commit(outcome.winners, aside, outcome.displaced)
+            return self._commit(rows, copies, stored.clear())
+
+    def undo_import(self, import_id: int, hours: list[int]) -> None:
+        """Remove an import's rows, and bring back those that they stood in for. Safe to repeat."""
+        with self.lock:
+            self._repair()
+            self._catalog.set_fact(self._high_water, self.last_commit)
+            try:
+                self._aside.delete_import(import_id)
+                self.table.delete_import(import_id)
+                for first, last in _runs(hours):
+                    self._reinstate(self._aside.between(first - self._window, last + self._window))
+            finally:
+                self._tell(None)
+
+    def senders(self) -> set[int]:
+        return {*self.table.senders(), *self._aside.senders()}
+
+    def _counterparts(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Every stored row that could equal one of `rows`, or share its id."""
+        named = rows.filter(HAS_ID)
+        if named.is_empty():
+            return self.table.in_slots_of(rows).filter(~HAS_ID)
+        found = self.table.with_ids_of(named)
+        if len(named) == len(rows):
+            return found
+        return pl.concat([found.filter(HAS_ID), self._counterparts(rows.filter(~HAS_ID))])
+
+    def _without_known(
+        self, rows: pl.DataFrame, stored: pl.DataFrame
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows not seen before, and the copies to set aside."""
+        import_id = rows["import_id"][0]
+        lasting = pl.col("import_id").is_in([0, import_id])
+        known = stored
+        if stored.select((HAS_ID | ~lasting).any()).item():
+            # A row aside counts only while one stands in for it: a crash can leave one alone.
+            event = {"sender": pl.col("sender"), "id": pl.col("id")}
+            aside = self._aside.in_slots_of(rows)
+            covered = found_in(aside, stored.filter(HAS_ID), event)
+            covered |= found_in(aside, stored, self._content)
+            known = pl.concat([stored, aside.filter(covered)])
+        seen = found_in(rows, known, self._content)
+        repeats = rows.filter(seen)
+        if known.select(lasting.all()).item():
+            return rows.filter(~seen), repeats.clear()
+        return rows.filter(~seen), repeats.filter(
+            ~found_in(repeats, known.filter(lasting), self._content)
+        )
+
+    def _commit(self, added: pl.DataFrame, aside: pl.DataFrame, displaced: pl.DataFrame) -> Commit:
+        number = max(now_ms(), self.last_commit + 1)
+        stamp = pl.lit(number, pl.Int64).alias("commit")
+        commit = Commit(self.last_commit, number, added.with_columns(stamp), displaced)
+        try:
+            if not aside.is_empty():
+                self._aside.insert(aside.with_columns(stamp))
+            if displaced.is_empty():
+                self.table.insert(commit.added)
+            else:
+                self._revise(commit)
+        except BaseException:
+            self._needs_repair = True
+            self.last_commit = number  # Some of the rows may be stored.
+            self._tell(None)
+            raise
+        if not added.is_empty():
+            self.last_commit = number
+            self._tell(commit)
+        return commit
+
+    def _revise(self, commit: Commit) -> None:
+        """Add before removing, under a note that lets `_repair` finish the job after a crash."""
+        self._aside.insert(commit.removed)
+        self._catalog.set_fact(self._revising, commit.number)
+        self.table.insert(commit.added)
+        self.table.delete(commit.removed)
+        self._catalog.set_fact(self._revising, None)
+
+    def _repair(self) -> None:
+        if self._needs_repair and (number := self._catalog.fact(self._revising)):
+            for piece in self.table.committed(number - 1, number):
+                if not (revisions := piece.filter(HAS_ID)).is_empty():
+                    earlier = self.table.with_ids_of(revisions).filter(pl.col("commit") < number)
+                    self.table.delete(contest(revisions, earlier, self._window).displaced)
+            self._catalog.set_fact(self._revising, None)
+            self._tell(None)
+        self._needs_repair = False
+
+    def _reinstate(self, rows: pl.DataFrame) -> None:
+        if rows.is_empty():
+            return
+        newest_first = rows.sort("commit", descending=True)
+        rows = distinct(newest_first, self._content).reverse()
+        stored = self._counterparts(rows)
+        rows = rows.filter(~found_in(rows, stored, self._content))
+        winners = contest(rows, stored, self._window, stored_wins=True).winners
+        self._commit(winners, rows.clear(), stored.clear())
+
+    def _tell(self, commit: Commit | None) -> None:
+        for listener in self.listeners:
+            listener(commit)
+
+
+def _runs(hours: list[int]) -> list[tuple[datetime, datetime]]:
+    """The first and last moment of the given hours on each UTC day."""
+    days: dict[int, list[datetime]] = {}
+    for hour in hours:
+        days.setdefault(hour // 86_400, []).append(datetime.fromtimestamp(hour, UTC))
+    return [(min(starts), max(starts) + _HOUR) for starts in days.values()]

@@ -1,0 +1,133 @@
+"""Every distinct plate with its number of reads, in memory, for wildcard and fuzzy search.
+
+The store is sorted by plate, which is no help with `*123BC*`. Here a bitmap for each character
+marks the plates that contain it; a few ANDs leave a few thousand plates for the regular expression.
+"""
+
+import threading
+from contextlib import AbstractContextManager, closing
+from itertools import chain, islice
+
+import polars as pl
+
+from wayside.query.patterns import Pattern
+from wayside.store.engine import Engine
+
+_TYPES = pl.Schema({"plate": pl.String(), "reads": pl.Int32()})
+_LOOSE_ROWS = 20_000
+_MAX_LOOSE_ROWS = 5_000_000
+_MERGE_RATIO = 4
+_PREPARED_CHARACTERS = 64
+_SAMPLE_ROWS = 2_000
+
+_COUNTS = """SELECT plate, toInt32(count()) AS reads FROM reads WHERE plate != '' GROUP BY plate
+    SETTINGS optimize_aggregation_in_order = 1, optimize_use_projections = 0, max_threads = 1"""
+
+
+class _Segment:
+    """Plates and counts that never change. A plate may be in several segments."""
+
+    def __init__(self, counts: pl.DataFrame) -> None:
+        self.counts = counts.rechunk()
+        self._bitmaps: dict[str, pl.Series] = {}
+
+    def prepare(self) -> "_Segment":
+        """Make the common characters' bitmaps now, so that no search waits for them."""
+        sample = self.counts["plate"].gather_every(len(self.counts) // _SAMPLE_ROWS + 1)
+        for character in islice(set("".join(sample)), _PREPARED_CHARACTERS):
+            self._bitmaps[character] = self._containing(character)
+        return self
+
+    def candidates(self, pattern: Pattern) -> pl.DataFrame:
+        bitmaps = [self._containing(character) for character in pattern.characters]
+        if len(bitmaps) <= pattern.fuzzy:
+            return self.counts
+        has_all, lacks_one_at_most = bitmaps[0], None
+        for bitmap in bitmaps[1:]:
+            if pattern.fuzzy:
+                kept = bitmap if lacks_one_at_most is None else lacks_one_at_most & bitmap
+                lacks_one_at_most = kept | has_all
+            has_all = has_all & bitmap
+        mask = has_all if lacks_one_at_most is None else lacks_one_at_most
+        return pl.DataFrame([column.filter(mask) for column in self.counts])
+
+    def _containing(self, character: str) -> pl.Series:
+        if (bitmap := self._bitmaps.get(character)) is None:
+            return self.counts["plate"].str.contains(character, literal=True).rechunk()
+        return bitmap
+
+
+class PlateIndex:
+    """Exact at all times: the writer calls `update` before it acknowledges."""
+
+    def __init__(self, engine: Engine, write_lock: AbstractContextManager[object]) -> None:
+        self._engine = engine
+        self._write_lock = write_lock
+        self._lock = threading.Lock()
+        self._rebuilding = threading.RLock()
+        self._segments: list[_Segment] | None = None
+        self._loose: pl.DataFrame | None = None
+        """Changes that are in no segment yet; None while nothing is loaded."""
+
+    def update(self, added: pl.Series, removed: pl.Series) -> None:
+        with self._lock:
+            if self._loose is None:
+                return
+            for plates, step in ((added, 1), (removed, -1)):
+                steps = pl.repeat(step, len(plates), dtype=pl.Int32, eager=True)
+                self._loose = self._loose.vstack(pl.DataFrame({"plate": plates, "reads": steps}))
+            if len(self._loose) > _MAX_LOOSE_ROWS:
+                self._segments = self._loose = None
+
+    def forget(self) -> None:
+        """The table changed in an unknown way; load it again when next needed."""
+        with self._lock:
+            self._segments = self._loose = None
+
+    def find(self, pattern: Pattern) -> pl.DataFrame:
+        """`plate, reads` for the matches. A plate's rows must be summed, and may sum to zero."""
+        segments, loose = self._loaded()
+        candidates = pl.concat([loose, *(segment.candidates(pattern) for segment in segments)])
+        plates = candidates["plate"]
+        return candidates.filter(plates.str.contains(pattern.regex()) & (plates != ""))
+
+    def maintain(self) -> None:
+        """Load if need be, and fold recent changes into segments of steadily growing size."""
+        with self._rebuilding:
+            segments, loose = self._loaded(prepare=True)
+            if len(loose) < _LOOSE_ROWS:
+                return
+            kept, counts = list(segments), _summed(loose)
+            while kept and len(kept[-1].counts) < len(counts) * _MERGE_RATIO:
+                counts = _summed(pl.concat([kept.pop().counts, counts]))
+            kept.append(_Segment(counts).prepare())
+            with self._lock:
+                if self._segments is segments and self._loose is not None:
+                    self._segments, self._loose = kept, self._loose[len(loose) :].rechunk()
+
+    def _loaded(self, *, prepare: bool = False) -> tuple[list[_Segment], pl.DataFrame]:
+        while True:
+            with self._lock:
+                if self._segments is not None and self._loose is not None:
+                    return self._segments, self._loose
+            with self._rebuilding:
+                if self._segments is None:
+                    self._load(prepare=prepare)
+
+    def _load(self, *, prepare: bool) -> None:
+        with closing(self._engine.stream(_COUNTS)) as pieces:
+            # Once a query has begun it sees no later write, so writes wait only until then.
+            with self._write_lock:
+                first = next(pieces, _TYPES.to_frame())
+                with self._lock:
+                    self._loose = _TYPES.to_frame()
+            segment = _Segment(pl.concat(chain([first], pieces)))
+        if prepare:
+            segment.prepare()
+        with self._lock:
+            if self._loose is not None:
+                self._segments = [segment]
+
+
+def _summed(counts: pl.DataFrame) -> pl.DataFrame:
+    return counts.group_by("plate").sum().filter(pl.col("reads") != 0)

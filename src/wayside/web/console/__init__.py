@@ -1,0 +1,5 @@
+"""The pages that people use."""
+
+from starlette.routing import BaseRoute
+
+ROUTES: list[BaseRoute] = []

@@ -1,0 +1,61 @@
+"""What every route needs: who is calling, their desk, and the one shape of an error."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from wayside.app.centre import Centre
+from wayside.app.desk import Desk
+from wayside.model.errors import ForbiddenError, NotLoggedInError, TransientError, WaysideError
+
+SESSION_COOKIE = "wayside_session"
+
+
+def centre_of(request: HTTPConnection) -> Centre:
+    centre: Centre = request.app.state.centre
+    return centre
+
+
+def desk_of(request: HTTPConnection) -> Desk:
+    """The desk of the token's or session's holder. It may read the catalog, so it can block."""
+    centre = centre_of(request)
+    return Desk(centre, centre.accounts.identify(_secret(request)))
+
+
+def bearer(authorization: str) -> str:
+    scheme, _, token = authorization.partition(" ")
+    if scheme.lower() != "bearer":
+        raise NotLoggedInError("Send a token as `Authorization: Bearer TOKEN`.")
+    return token.strip()
+
+
+def require_same_origin(request: HTTPConnection) -> None:
+    """A browser sends cookies to every port of a host, also for another site's page there."""
+    origin = request.headers.get("origin")
+    foreign = origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+    if foreign or request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        raise ForbiddenError("This request came from another site's page.")
+
+
+def json_response(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    headers = {"cache-control": "no-store", **(headers or {})}
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def error_response(error: WaysideError) -> Response:
+    headers = {}
+    if isinstance(error, TransientError):
+        headers["retry-after"] = str(error.retry_after_seconds)
+    if isinstance(error, NotLoggedInError):
+        headers["www-authenticate"] = "Bearer"
+    return json_response({"error": str(error)}, error.status, headers)
+
+
+def _secret(request: HTTPConnection) -> str:
+    if "authorization" in request.headers or SESSION_COOKIE not in request.cookies:
+        return bearer(request.headers.get("authorization", ""))
+    require_same_origin(request)
+    return request.cookies[SESSION_COOKIE]

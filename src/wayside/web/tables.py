@@ -1,0 +1,58 @@
+"""Tables as responses: JSON rows, a file to save, or a stream for the command line."""
+
+import io
+import itertools
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+
+import polars as pl
+from starlette.responses import Response, StreamingResponse
+
+from wayside.formats.export import MEDIA_TYPES, plain_rows, write_table
+from wayside.formats.wire import FRAMES, pack_error, pack_frame
+from wayside.model.errors import InvalidInputError, TooLargeError, WaysideError
+from wayside.web.requests import json_response
+
+MAX_RESULT_BYTES = 128 * 2**20
+MAX_JSON_CELLS = 5_000_000
+
+
+def table_response(pieces: Iterable[pl.DataFrame], format: str | None, name: str) -> Response:
+    """`{"columns", "rows"}` without a format. Only `frames` has no limit on its size."""
+    source = (piece for piece in pieces)
+    if format == "frames":
+        return StreamingResponse(_framed(next(source), source), media_type=FRAMES)
+    with closing(source):
+        if format is None:
+            table = pl.concat(_bounded(source, MAX_JSON_CELLS))
+            return json_response({"columns": table.columns, "rows": plain_rows(table)})
+        if format not in MEDIA_TYPES:
+            raise InvalidInputError(f"`format` is one of: {', '.join(MEDIA_TYPES)}.")
+        file = io.BytesIO()
+        write_table(_bounded(source, MAX_RESULT_BYTES), format, file)
+    headers = {
+        "content-disposition": f'attachment; filename="{name}.{format}"',
+        "cache-control": "no-store",
+    }
+    return Response(file.getvalue(), headers=headers, media_type=MEDIA_TYPES[format])
+
+
+def _bounded(pieces: Iterable[pl.DataFrame], max_cells: int) -> Iterator[pl.DataFrame]:
+    cells = size = 0.0
+    for piece in pieces:
+        cells += piece.height * piece.width
+        size += piece.estimated_size()
+        if cells > max_cells or size > MAX_RESULT_BYTES:
+            raise TooLargeError(
+                "The result is too large for one answer. Narrow it, or export it with the"
+                " `wayside` command, which has no such limit."
+            )
+        yield piece
+
+
+def _framed(first: pl.DataFrame, rest: Generator[pl.DataFrame]) -> Iterator[bytes]:
+    with closing(rest):
+        try:
+            yield from map(pack_frame, itertools.chain([first], rest))
+        except WaysideError as error:
+            yield pack_error(error)
