@@ -104,18 +104,28 @@ def test_read_file_however_saved_gives_the_same_row(form, pack):
         ("А123BС77 №1 → ✓", "utf-8"),
         ("1\u00a0234 “x” – y", "utf-8"),
         ("№", "utf-8"),
+        ("Zoë Södé-Geçtögü", "utf-8"),
         ("5°", "utf-8"),
         ("京A12345", "utf-8"),
         ("Е281ЕЕ59", "cp1251"),
         ("ул. Ленина", "cp1251"),
-        ("Hauptstraße MÜ-AB", "cp1252"),
-        ("Café Università", "cp1252"),
         ("Ленина", "utf-16-le"),
     ],
 )
 def test_read_little_text_beyond_ascii_finds_the_encoding(name, encoding):
     content = f"checkpoint,name\nc1,{name}\n".encode(encoding)
     assert Result(content, schema=CHECKPOINTS).rows["name"].item() == name
+
+
+def test_read_other_encoding_when_named_decodes():
+    content = "checkpoint,name\nc1,Straße\n".encode("cp1252")
+    assert Result(content, schema=CHECKPOINTS, encoding="cp1252").rows["name"].item() == "Straße"
+
+
+def test_read_excel_day_numbers_and_floated_ids_gives_plain_values():
+    rows = Result("date,time,camera\n46066,07:00,105.0\n46066,0.5,v1.0\n", zone="UTC").rows
+    assert rows["time"].dt.to_string("%F %R").to_list() == ["2026-02-13 07:00", "2026-02-13 12:00"]
+    assert rows["camera"].to_list() == ["105", "v1.0"]
 
 
 def test_read_reports_columns_and_assumptions():

@@ -7,6 +7,7 @@ import polars as pl
 from wayside.formats.cells import as_text
 from wayside.formats.names import Fit, fold, names_a_date, names_of, title_of
 from wayside.formats.readers.chunks import Chunk
+from wayside.formats.times import EXCEL_DAYS_BEFORE_1970
 from wayside.model.errors import InvalidInputError
 from wayside.model.streams import Field, Kind, Schema
 
@@ -18,6 +19,8 @@ _MAX_COLUMNS_IN_MESSAGE = 30
 _SAMPLE_VALUES = 1000
 _EXCEL_DAY_ZERO = r"^(1899-12-3[01]|1904-01-01)[ T]"
 _TIME_OF_DAY = r"^([0-9]{1,2}[:.][0-9]{2}([:.][0-9]{2}([.,][0-9]+)?)?\s*([A-Za-z+-].*)?|[0-9]{6})$"
+_EXCEL_DAY_NUMBER = r"^[0-9]{5}$"
+_SHARE_OF_DAY = r"^0([.,][0-9]+)?$"
 _MIDNIGHT = r"[ T]0?0:00(:00(\.0+)?)?$"
 
 
@@ -27,6 +30,7 @@ class Matcher:
     def __init__(self, file_name: str, schema: Schema, mapping: Mapping[str, str]) -> None:
         self._file_name, self._schema, self._mapping = file_name, schema, mapping
         self._names = {field.name: names_of(field, schema) for field in schema.fields}
+        self._prefixes = tuple(name for names in self._names.values() for name in names)
         self._mapped = {
             fold(part) for column in mapping.values() for part in (column, *column.split("+"))
         }
@@ -34,9 +38,7 @@ class Matcher:
     def recognise(self, cells: Sequence[str]) -> int:
         """How many different cells of a row are the name of a field or of a mapped column."""
         return sum(
-            fold(cell) in self._mapped
-            or names_a_date(cell)
-            or any(self._fit(cell, field) for field in self._schema.fields)
+            fold(cell) in self._mapped or self._is_known(cell)
             for cell in set(cells)
             if len(cell) <= _MAX_NAME_LENGTH and any(map(str.isalpha, cell))
         )
@@ -69,6 +71,11 @@ class Matcher:
             if field.kind is Kind.TIME:
                 plan |= self._with_date(plan, chunk, field)
         return {field.name: plan[field.name] for field in self._schema.fields if field.name in plan}
+
+    def _is_known(self, cell: str) -> bool:
+        if not fold(cell).startswith(self._prefixes):  # Rules out rows of data quickly.
+            return names_a_date(cell)
+        return names_a_date(cell) or any(self._fit(cell, field) for field in self._schema.fields)
 
     def _fit(self, column: str, field: Field) -> Fit | None:
         return self._names[field.name].get(title_of(column, field).stem)
@@ -123,14 +130,37 @@ def gather(plan: Plan, chunk: Chunk, schema: Schema) -> tuple[pl.DataFrame, dict
             parts.append(values)
             faults.update(wrong)
         if parts:
-            columns.append((parts[0] if len(parts) == 1 else _join(*parts)).alias(field.name))
+            column = parts[0] if len(parts) == 1 else _join(*parts)
+            columns.append(
+                (_unfloat(column) if field.kind is Kind.TEXT else column).alias(field.name)
+            )
     return pl.DataFrame(columns), faults
 
 
+def _unfloat(names: pl.Series) -> pl.Series:
+    """Data-frame libraries save a column of whole numbers with gaps as 105.0."""
+    if names.dtype == pl.String and names.str.ends_with(".0").any():
+        return names.str.replace(r"^([0-9]+)\.0$", "$1")
+    return names
+
+
 def _join(dates: pl.Series, clocks: pl.Series) -> pl.Series:
-    """Excel gives a date as its midnight, and a time of day as a time on its day zero."""
+    """Excel gives a date as its midnight, and a time of day as a time on its day zero.
+
+    Unformatted, they are a day number and a share of the day.
+    """
     day = as_text(dates).str.replace(_MIDNIGHT, "")
-    return day.fill_null("") + " " + _clock_text(clocks).fill_null("")
+    clock = _clock_text(clocks).fill_null("")
+    is_serial = day.str.contains(_EXCEL_DAY_NUMBER).fill_null(False)
+    if not is_serial.any():
+        return day.fill_null("") + " " + clock
+    calendar = (day.cast(pl.Int32, strict=False) - EXCEL_DAYS_BEFORE_1970).zip_with(
+        is_serial, pl.Series([None], dtype=pl.Int32)
+    )
+    written = calendar.cast(pl.Date).cast(pl.String).fill_null(day).fill_null("") + " " + clock
+    return (day + clock.str.slice(1)).zip_with(
+        is_serial & clock.str.contains(_SHARE_OF_DAY), written
+    )
 
 
 def _clock_text(clocks: pl.Series) -> pl.Series:
@@ -140,7 +170,7 @@ def _clock_text(clocks: pl.Series) -> pl.Series:
 
 def _is_time_of_day(chunk: Chunk, name: str, field: Field) -> bool:
     values = chunk.column(name, field)[0].drop_nulls().head(_SAMPLE_VALUES)
-    clocks = _clock_text(values).drop_nulls().str.contains(_TIME_OF_DAY)
+    clocks = _clock_text(values).drop_nulls().str.contains(f"{_TIME_OF_DAY}|{_SHARE_OF_DAY}")
     return clocks.sum() * 2 > len(clocks)
 
 

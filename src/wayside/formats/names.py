@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from wayside.formats import units
@@ -81,7 +82,7 @@ def fold(name: str) -> str:
 def names_of(field: Field, schema: Schema) -> dict[str, Fit]:
     """The folded names of a field."""
     is_key = not isinstance(schema, Stream) and field == schema.fields[0]
-    loose = _listed(_LOOSE.get(field.name, "")) + (_listed(_KEY) if is_key else [])
+    loose = _listed(_LOOSE.get(field.name, "")) + (_listed(_KEY) if is_key else ())
     common = [fold(field.name), *_listed(_COMMON.get(field.name, ""))]
     return dict.fromkeys(loose, Fit.LOOSE) | dict.fromkeys(common, Fit.COMMON)
 
@@ -103,5 +104,6 @@ def title_of(column: str, field: Field) -> Title:
     return Title(fold(column), None)
 
 
-def _listed(names: str) -> list[str]:
-    return [fold(name) for name in names.split(",") if name]
+@cache
+def _listed(names: str) -> tuple[str, ...]:
+    return tuple(fold(name) for name in names.split(",") if name)

@@ -15,7 +15,7 @@ _LIMITS_OF_TYPE = {
 _DECIMALS_AFTER_SCALING = 9
 _NO_NUMBER = ["null", "none", "n/a", "na", "#n/a", "\\n", "-", "–", "—", "н/д", "#н/д"]
 _NUMBER_AND_UNIT = r"^(?<digits>[+-]?[0-9.,]+(?:e[+-]?[0-9]+)?)°?(?<unit>.*)$"
-_SPACE_BETWEEN_THOUSANDS = r"([0-9])[\s'’]([0-9]{3})"
+_SPACE_BETWEEN_THOUSANDS = r"[\s'’]([0-9]{3})"
 _COMMAS_BETWEEN_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$"
 _DOTS_BETWEEN_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*|\.[0-9]{3})$"
 _AMBIGUOUS = {
@@ -33,8 +33,11 @@ def convert_number(sent: pl.Series, field: Field, conventions: Conventions) -> C
     factor = units.factor(field, unit) if unit else 1.0
     if sent.dtype.is_integer() or sent.dtype == pl.Float64:
         return _checked(_scaled(sent.cast(pl.Float64), factor), sent, field)
-    text = as_text(sent)
+    text = sent if sent.dtype == pl.String else as_text(sent)
     numbers = _scaled(text.cast(pl.Float64, strict=False), factor)
+    if numbers.null_count() > text.null_count():
+        text = as_text(text)
+        numbers = _scaled(text.cast(pl.Float64, strict=False), factor)
     if numbers.null_count() > text.null_count():
         if conventions.spreadsheet:
             text = text.set(text.str.to_lowercase().is_in(_NO_NUMBER).fill_null(False), None)
@@ -52,12 +55,10 @@ def convert_number(sent: pl.Series, field: Field, conventions: Conventions) -> C
 def _read_written(text: pl.Series, field: Field, factor: float) -> pl.Series:
     """Read decimal commas, grouped thousands and a unit after the number, once per spelling."""
     spellings = text.unique().drop_nulls().alias("text")
-    tidy = pl.col("text").str.to_lowercase().str.replace(r"^[−–]", "-")
-    if _reaches_thousands(field):
-        tidy = tidy.str.replace_all(_SPACE_BETWEEN_THOUSANDS, "$1$2")
-        tidy = tidy.str.replace_all(_SPACE_BETWEEN_THOUSANDS, "$1$2")  # Matches cannot overlap.
+    tidy = pl.col("text").str.normalize("NFKC").str.to_lowercase().str.replace(r"^[−–]", "-")
     digits = pl.col("digits")
     if _reaches_thousands(field):
+        tidy = tidy.str.replace_all(_SPACE_BETWEEN_THOUSANDS, "$1")
         digits = (
             pl.when(digits.str.contains(_COMMAS_BETWEEN_THOUSANDS))
             .then(digits.str.replace_all(",", "", literal=True))

@@ -21,7 +21,7 @@ _NOT_A_TIME = (
 _EARLIEST_MS = int(datetime(2000, 1, 1, tzinfo=UTC).timestamp()) * 1000
 _END_MS = int(datetime(2100, 1, 1, tzinfo=UTC).timestamp()) * 1000
 _DAY_MS = 86_400_000
-_EXCEL_DAYS_BEFORE_1970 = 25_569
+EXCEL_DAYS_BEFORE_1970 = 25_569
 _SHORTEST_ISO_TIME = len("2026-02-02T07:00")
 
 _WRITTEN = (
@@ -102,7 +102,7 @@ def _from_numbers(numbers: pl.Series, conventions: Conventions) -> pl.DataFrame:
     else:
         seconds, others = real * 1000, [number // per_ms for per_ms in (1, 1000, 10**6)]
     epoch = pl.coalesce(_if_in_range(ms) for ms in (seconds, *others))
-    excel = _if_in_range(((real - _EXCEL_DAYS_BEFORE_1970) * _DAY_MS).round())
+    excel = _if_in_range(((real - EXCEL_DAYS_BEFORE_1970) * _DAY_MS).round())
     return pl.DataFrame({"number": numbers}).select(
         ms=epoch.fill_null(excel) if conventions.spreadsheet else epoch,
         sent=number.is_not_null(),

@@ -17,6 +17,7 @@ _Reader = Callable[[Source, Hints], Iterator[Chunk]]
 _READERS_BY_MAGIC: dict[bytes, _Reader] = {b"PAR1": read_parquet, b"PK\x03\x04": read_workbook}
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 _DELIMITED_SUFFIXES = (".csv", ".tsv")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_chunks(source: Source, hints: Hints) -> Iterator[Chunk]:
@@ -43,7 +44,8 @@ def _choose(source: Source) -> _Reader:
     if magic in _READERS_BY_MAGIC:
         return _READERS_BY_MAGIC[magic]
     start = next(source.text(), (b"", 1.0))[0].lstrip()
-    named_delimited = source.name.lower().removesuffix(".gz").endswith(_DELIMITED_SUFFIXES)
-    if start.startswith((b'{"', b"[{")) or (start.startswith((b"{", b"[")) and not named_delimited):
+    name = source.name.lower().removesuffix(".gz")
+    if start.startswith((b'{"', b"[{")) or (start and name.endswith(_JSON_SUFFIXES)):
         return read_json
-    return read_delimited
+    may_be_json = start.startswith((b"{", b"[")) and not name.endswith(_DELIMITED_SUFFIXES)
+    return read_json if may_be_json else read_delimited

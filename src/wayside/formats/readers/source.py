@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -15,20 +16,9 @@ MAX_RECORD_BYTES = 16 * 2**20
 """The longest line, or element of a JSON array."""
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "utf_16_le": "UTF-16",
-    "utf_16_be": "UTF-16",
-    "cp1251": "Windows-1251",
-    "cp1252": "Windows-1252",
-}
-_WORD_BEYOND_ASCII = re.compile(
-    rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]*(?=[^A-Za-z\x80-\xff])"
-)
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+(?=[\x00-\x7f])")
 _SAMPLE_WORDS = 200
 _SAMPLE_BYTES = 4096
-_PADDING = b" 0" * 30 + b" "
 
 
 class Source:
@@ -56,32 +46,29 @@ class Source:
         Bytes that the encoding does not have stay invalid, so that a reader can reject their row.
         """
         view = _View(self._file, self.size)
-        stream, decoder = self._open(view), None
-        newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        while block := stream.read(BLOCK_BYTES):
-            if decoder is None and block.isascii() and b"\0" not in block and not self._encoding:
-                text = block.decode()  # Says nothing yet about the encoding.
-            elif decoder is None:
-                self._encoding = self._encoding or self._detect(block)
-                decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
-                text = decoder.decode(block).removeprefix("\ufeff")
-            else:
-                text = decoder.decode(block)
-            yield newlines.decode(text).encode(errors="surrogateescape"), view.tell() / self.size
-        if decoder and (rest := decoder.decode(b"", final=True)):
-            yield rest.encode(errors="surrogateescape"), 1.0
+        after_return = False
+        for index, block in enumerate(self._utf8(self._open(view))):
+            skipped = codecs.BOM_UTF8 if index == 0 else b"\n" if after_return else b""
+            after_return = block.endswith(b"\r")
+            block = block.removeprefix(skipped)
+            if b"\r" in block:
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield block, view.tell() / self.size
 
     def lines(self) -> Iterator[tuple[bytes, float]]:
         """Like `text`, but each block is whole lines and ends with a line end."""
-        rest = b""
+        whole, rest, share = b"", b"", 0.0
         for block, progress in self.text():
             first, end = block.find(b"\n"), block.rfind(b"\n") + 1
             self.check_length(len(rest) + (first if end else len(block)))
-            if end:
-                yield rest + block[:end], progress
-            rest = block[end:] if end else rest + block
-        if rest:
-            yield rest + b"\n", 1.0
+            if not end:
+                rest += block
+                continue
+            if whole:
+                yield whole, share
+            whole, rest, share = rest + block[:end], block[end:], progress
+        if whole or rest:
+            yield whole + rest + b"\n" if rest else whole, 1.0
 
     def check_length(self, record_bytes: int) -> None:
         """Refuse a record that is too long to hold in memory."""
@@ -94,28 +81,48 @@ class Source:
     def _open(self, view: "_View") -> BinaryIO:
         return cast(BinaryIO, gzip.GzipFile(fileobj=view) if self._compressed else view)
 
+    def _utf8(self, stream: BinaryIO) -> Iterator[bytes]:
+        decoder = None
+        while block := stream.read(BLOCK_BYTES):
+            if self._encoding is None and (not block.isascii() or b"\0" in block):
+                self._encoding = self._detect(block)  # Plain ASCII says nothing about it.
+            if self._encoding in (None, "utf_8"):
+                yield block
+                continue
+            decoder = decoder or codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+            yield decoder.decode(block).encode(errors="surrogateescape")
+        if decoder:
+            yield decoder.decode(b"", final=True).encode(errors="surrogateescape")
+
     def _detect(self, block: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(_sample(block), cp_isolation=list(_ENCODINGS), threshold=100).best()
+        match = from_bytes(**_question(block)).best()
         if match is None:
             raise InvalidInputError(
                 f"{self.name} is not a table in a known format or encoding. "
-                "If it is text, pass --encoding, such as --encoding koi8-r."
+                "If it is text, pass --encoding, such as --encoding windows-1252."
             )
         if match.encoding != "utf_8":
-            self.notes.append(f"read as {_ENCODINGS[match.encoding]}; --encoding changes that")
+            label = "Windows-1251" if match.encoding == "cp1251" else "UTF-16"
+            self.notes.append(f"read as {label}; if letters look wrong, pass --encoding")
         return match.encoding
 
 
-def _sample(block: bytes) -> bytes:
-    """What the detector judges. It expects prose, and takes a dense table of plates for noise."""
-    if b"\0" in block[:_SAMPLE_BYTES]:
-        return block[:_SAMPLE_BYTES]
-    words = islice(
-        _WORD_BEYOND_ASCII.finditer(block + b"\n" * (len(block) < BLOCK_BYTES)), _SAMPLE_WORDS
-    )
-    return b"".join(word[0] + _PADDING for word in words)
+def _question(block: bytes) -> dict[str, Any]:
+    """What to ask the detector.
+
+    It scores text as prose, and by that measure takes some valid UTF-8 tables for a Windows code
+    page. Scoring a single character leaves only the test of which candidate decodes the sample.
+    """
+    head = block[:_SAMPLE_BYTES]
+    if b"\0" in head:
+        wide = ["utf_16", "utf_16_le", "utf_16_be"]
+        return {"sequences": head, "cp_isolation": wide, "threshold": math.inf}
+    whole = block if len(block) == BLOCK_BYTES else block + b"\n"
+    words = islice(_BEYOND_ASCII.finditer(whole), _SAMPLE_WORDS)
+    sample = b"".join(b" " + word[0] for word in words)
+    return {"sequences": sample, "cp_isolation": ["utf_8", "cp1251"], "steps": 1, "chunk_size": 1}
 
 
 def _check_encoding(encoding: str) -> None:
