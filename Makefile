@@ -9,7 +9,7 @@ VENDOR := src/wayside/web/static/vendor/.stamp
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-INSTALL := $(UV) pip install --python $(BIN)/python --constraints requirements.txt
+INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python --constraints requirements.txt
 
 .PHONY: help demo test check bench wheel lock
 

@@ -53,9 +53,7 @@ def preview(path: Path, schema: Schema, options: FileOptions, zone: str) -> None
 def transfer(desk: "Desk | RemoteDesk", path: Path, schema: Schema, options: FileOptions) -> None:
     with _reader(path, schema, options) as reader, progress(path.name) as advance:
         batches = _numbered(reader.batches(), schema)
-        if (first := next(batches, None)) is None:
-            note(f"{path.name}: no rows.")
-            return
+        first = next(batches)  # A file that cannot be read at all leaves no import behind.
         number = desk.begin_import(schema.name, path.name, _fingerprint(path, options))
         try:
             tally = _send(desk, number, chain([first], batches), lambda: advance(reader.progress))
@@ -101,11 +99,13 @@ def _numbered(batches: Iterator[Batch], schema: Schema) -> Iterator[Batch]:
 def _reader(path: Path, schema: Schema, options: FileOptions) -> Iterator[FileReader]:
     with path.open("rb") as file:
         reader = FileReader(file, path.name, schema, options)
-        for text in reader.notes:
-            note(f"{path.name}: {text}")
-        if reader.ignored:
-            note(f"{path.name}: columns left out: {', '.join(reader.ignored)}")
-        yield reader
+        try:
+            yield reader
+        finally:  # The reader learns more as it reads.
+            for text in reader.notes:
+                note(f"{path.name}: {text}")
+            if reader.ignored:
+                note(f"{path.name}: columns left out: {', '.join(reader.ignored)}")
 
 
 def _show_rejects(batch: Batch, earlier: int) -> None:

@@ -27,13 +27,17 @@ class Functions:
             """WITH safe AS (
                 SELECT name, is_aggregate FROM system.functions
                 WHERE categories IN {categories:Array(String)} OR name IN {also:Array(String)})
-            SELECT lower(name), is_aggregate FROM system.functions
+            SELECT lower(name), is_aggregate, coalesce(higher_order, 0) FROM system.functions
             WHERE name IN (SELECT name FROM safe) OR alias_to IN (SELECT name FROM safe)""",
             categories=_CATEGORIES,
             also=_ALSO,
         ).rows()
-        self._names = {name for name, _ in rows} - _NEVER | _SYNTAX
-        self._aggregates = {name for name, is_aggregate in rows if is_aggregate} - _NEVER
+        self._names = {name for name, _, _ in rows} - _NEVER | _SYNTAX
+        self._aggregates = {name for name, is_aggregate, _ in rows if is_aggregate} - _NEVER
+        self._higher_order = {name for name, _, higher_order in rows if higher_order}
+
+    def takes_function(self, name: str) -> bool:
+        return name.lower() in self._higher_order
 
     def allows(self, name: str) -> bool:
         name = name.lower()

@@ -89,12 +89,20 @@ class Guard:
                 raise ForbiddenError(f"{clause} is not allowed in a query.")
         if kind not in _NODES:
             raise ForbiddenError(f"This part of SQL is not allowed in a query: {kind}.")
-        if kind == "Function" and not self._functions.allows(node["name"]):
-            raise ForbiddenError(f"The function {node['name']} is unknown or not allowed.")
+        if kind == "Function":
+            self._check_call(node["name"], node.get("arguments", {}).get("children", []))
         if (kind == "TableIdentifier" and "." in node["name"]) or (
             kind == "Identifier" and _DATABASE.match(node["name"])
         ):
             raise ForbiddenError(f"Name a table alone, without a database: {node['name']}.")
+
+    def _check_call(self, name: str, arguments: list[dict[str, Any]]) -> None:
+        if not self._functions.allows(name):
+            raise ForbiddenError(f"The function {name} is unknown or not allowed.")
+        # The engine would take a bare name here for any function, as in arrayMap(file, paths).
+        named = len(arguments) > 1 and arguments[0]["type"] == "Identifier"
+        if named and self._functions.takes_function(name):
+            raise ForbiddenError(f"Give {name} a lambda, such as x -> f(x), rather than a name.")
 
 
 def engine_complaint(error: StoreError) -> str:
