@@ -18,8 +18,8 @@ from wayside.web.console.rendering import is_partial, render
 SPEED_BANDS_KMH = (20, 35, 50)
 """Where the map's colours change."""
 
-_BUSIEST_SHOWN = 6
-_PER_HOUR = timedelta(hours=1) / RECENT
+_BUSIEST_SHOWN = 10
+_HOUR = timedelta(hours=1)
 _MINUTE = timedelta(minutes=1)
 
 
@@ -38,7 +38,6 @@ def _live(visit: Visit) -> Response:
         city=city,
         is_history=city.time is not None and not is_live(city.time),
         recent_minutes=RECENT // _MINUTE,
-        step_minutes=FLOW_STEP // _MINUTE,
         flow=sum(place["flow"] for place in places),
         mean_speed=_mean_speed(city),
         day_reads=sum(step["reads"] for step in city.flow),
@@ -57,13 +56,15 @@ def _live(visit: Visit) -> Response:
 
 
 def flow_series(city: Overview, zone: ZoneInfo) -> list[tuple[str, int]]:
-    """Every finished step of the last day. The unfinished one would look like a sudden drop."""
+    """Reads an hour in each finished step. The unfinished one would look like a sudden drop."""
     if not city.flow:
         return []
     reads = {datetime.fromisoformat(step["time"]): step["reads"] for step in city.flow}
     last = max(reads)
     steps = (last - ago * FLOW_STEP for ago in range(FLOW_SPAN // FLOW_STEP - 1, 0, -1))
-    return [(chart_time(local(step, zone)), reads.get(step, 0)) for step in steps]
+    return [
+        (chart_time(local(step, zone)), reads.get(step, 0) * _HOUR // FLOW_STEP) for step in steps
+    ]
 
 
 def _described(place: Json, span: dict[str, Any]) -> Json:
@@ -72,7 +73,7 @@ def _described(place: Json, span: dict[str, Any]) -> Json:
     return place | {
         "name": name_of(place),
         "position": position_of(place),
-        "flow": round(place["reads"] * _PER_HOUR),
+        "flow": round(place["reads"] * _HOUR / RECENT),
         "band": band if place["reads"] else "silent",
         "link": url("/search", span, checkpoint=place["checkpoint"]),
     }

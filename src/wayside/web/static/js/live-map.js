@@ -9,6 +9,7 @@ const BANDS = ["0", "1", "2", "3", "unknown"];
 
 export async function openLiveMap() {
   const map = await openMap(["checkpoints"], layers);
+  map.addImage("blank", new ImageData(2, 2));
   const card = document.getElementById("checkpoint-card").content.firstElementChild.cloneNode(true);
   const bubble = popup({ offset: 8, closeOnClick: false }).setDOMContent(card);
   const pulses = new Map();
@@ -89,15 +90,27 @@ function layers() {
         "text-field": ["get", "name"],
         "text-font": FONT,
         "text-size": 11,
-        "text-anchor": "top",
-        "text-offset": [0, 1.3],
-        "text-padding": 14,
+        "text-variable-anchor": ["top", "bottom", "left", "right"],
+        "text-radial-offset": ["/", ["+", RADIUS, 6], 11],
+        "text-padding": 3,
         "symbol-sort-key": busiestFirst,
       },
       paint: {
         "text-color": colour("muted"),
         "text-halo-color": colour("land"),
         "text-halo-width": 1.5,
+      },
+    },
+    {
+      // Names avoid other symbols but not circles, so an invisible symbol covers each marker.
+      id: "clearance",
+      type: "symbol",
+      source: "checkpoints",
+      layout: {
+        "icon-image": "blank",
+        "icon-size": RADIUS,
+        "icon-padding": 0,
+        "icon-allow-overlap": true,
       },
     },
   ];

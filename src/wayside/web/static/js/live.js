@@ -7,8 +7,7 @@ import { openLiveMap } from "./live-map.js";
 import { openStream } from "./stream.js";
 
 const summary = document.getElementById("summary");
-const flow = document.getElementById("flow");
-const drawFlow = timeChart(flow, flow.dataset.unit, [
+const drawFlow = timeChart(document.getElementById("flow"), "reads/h", [
   { name: "Flow", colour: "accent", filled: true },
 ]);
 let names = new Map();

@@ -35,9 +35,8 @@ export function fit(map, positions, animate = false) {
   if (!positions.length) return;
   const bounds = new maplibregl.LngLatBounds();
   for (const position of positions) bounds.extend(position);
-  const isNarrow = map.getContainer().clientWidth < 600;
-  const side = isNarrow ? 28 : 60;
-  const padding = { top: 36, right: side, left: side, bottom: isNarrow ? 60 : 90 };
+  const side = map.getContainer().clientWidth < 600 ? 28 : 48;
+  const padding = { top: 64, right: side, left: side, bottom: 96 }; // Clear of the legend.
   map.fitBounds(bounds, { padding, maxZoom: 14, animate, duration: 500 });
 }
 
