@@ -34,7 +34,7 @@ CHECKPOINTS = [
     {"checkpoint": "M", "name": MARKUP, "latitude": 58.0, "longitude": 56.22},
     {"checkpoint": "E", "name": "East gate", "latitude": 58.0, "longitude": 56.24},
 ]
-MAP_CENTRE_LIFT = 16
+MAP_CENTRE_LIFT = 20
 """A map is fitted clear of its legend, which lifts its middle by this many pixels."""
 
 expect.set_options(timeout=20_000)

@@ -43,6 +43,8 @@ function options(unit, lines) {
       axisLabel: {
         ...text,
         hideOverlap: true,
+        margin: 10,
+        padding: [0, 6],
         formatter: { year: DAY, month: DAY, day: DAY, hour: HOUR, minute: HOUR },
       },
     },

@@ -90,7 +90,7 @@ function layers() {
         "text-field": ["get", "name"],
         "text-font": FONT,
         "text-size": 11,
-        "text-variable-anchor": ["top", "bottom", "left", "right"],
+        "text-variable-anchor": ["top", "bottom"],
         "text-radial-offset": ["/", ["+", RADIUS, 6], 11],
         "text-padding": 3,
         "symbol-sort-key": busiestFirst,

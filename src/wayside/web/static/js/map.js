@@ -35,9 +35,9 @@ export function fit(map, positions, animate = false) {
   if (!positions.length) return;
   const bounds = new maplibregl.LngLatBounds();
   for (const position of positions) bounds.extend(position);
-  const side = map.getContainer().clientWidth < 600 ? 28 : 48;
-  const padding = { top: 64, right: side, left: side, bottom: 96 }; // Clear of the legend.
-  map.fitBounds(bounds, { padding, maxZoom: 14, animate, duration: 500 });
+  const side = map.getContainer().clientWidth < 600 ? 32 : 56;
+  const padding = { top: 64, right: side, left: side, bottom: 104 }; // Clear of the legend.
+  map.fitBounds(bounds, { padding, maxZoom: 13, animate, duration: 500 });
 }
 
 export function onFeatureClick(map, layer, act) {
