@@ -104,9 +104,7 @@ def test_every_route_admits_only_its_roles_and_by_default_only_admins(served, ro
                 json=BODIES.get(path.rsplit("/")[-1], read()) if method == "POST" else None,
             )
             if role in ALLOWED.get((method, path), {"admin"}):
-                assert answer.status_code == (
-                    404 if "{key" in path else 200
-                ), path
+                assert answer.status_code == (404 if "{key" in path else 200), path
             else:
                 assert answer.status_code == (403 if role else 401), path
 

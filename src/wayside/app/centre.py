@@ -30,7 +30,7 @@ from wayside.store.rejects import Rejects
 class Centre:
     """It checks no one's rights: users reach it through a `Desk`."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, *, serving: bool = False) -> None:
         """Takes over a folder that the caller has locked."""
         self.folder = folder
         self.config = folder.config
@@ -38,7 +38,7 @@ class Centre:
             opened.callback(folder.unlock)
             self.catalog = Catalog(folder.catalog)
             opened.callback(self.catalog.close)
-            self.engine = Engine(folder.events)
+            self.engine = Engine(folder.events, lasting=serving)
             opened.callback(self.engine.close)
             migrate(self.engine)
             self._assemble()

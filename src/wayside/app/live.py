@@ -63,11 +63,10 @@ class LiveFeed:
             pl.concat(recent)
             .tail(wanted)
             .select(_SHOWN)
-            .filter(pl.col("sender").is_in(places.senders["sender"].implode()))
             .with_columns(pl.col(pl.String).replace("", None))
         )
         skipped = 0 if position is None else now - position - wanted
-        return Update(now, skipped, plain_records(placed(self._masked(reads, sight), places)))
+        return Update(now, skipped, placed(plain_records(self._masked(reads, sight)), places))
 
     def _masked(self, reads: pl.DataFrame, sight: Sight) -> pl.DataFrame:
         if sight is Sight.CLEAR:

@@ -4,6 +4,8 @@ import hashlib
 import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -31,6 +33,15 @@ class Places:
     checkpoints: pl.DataFrame
     grouping: str
     """Changes whenever stored events come to belong to another checkpoint."""
+
+    @cached_property
+    def by_sender(self) -> dict[int, dict[str, Any]]:
+        """The rows of `senders`. For a page of reads this is quicker than a join."""
+        return {row.pop("sender"): row for row in self.senders.to_dicts()}
+
+    def of(self, sender: int) -> dict[str, Any]:
+        """All null for a sender that registered, or was undone, after this moment."""
+        return self.by_sender.get(sender) or dict.fromkeys(self.senders.columns[1:])
 
 
 class Network:

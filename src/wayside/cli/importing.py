@@ -74,8 +74,7 @@ def import_files(
             preview(path, schema, options, config.timezone or options.zone or "UTC")
         return
     with open_desk(data) as desk:
-        for path in files:
-            transfer(desk, path, schema, options)
+        transfer(desk, files, schema, options)
 
 
 def imports(format: FormatOption = None, output: Output = None, data: Data = DEFAULT_DATA) -> None:

@@ -42,7 +42,7 @@ def serve(
     folder = Folder(data)
     if address := lock_or_find_server(folder):
         raise FolderError(f"A server at {address.url} has {folder.path} open already.")
-    with Centre(folder) as centre, server.listen(host, port) as listener:
+    with Centre(folder, serving=True) as centre, server.listen(host, port) as listener:
 
         def greet() -> None:
             print(f"Wayside serves {folder.path} at {server.url_of(listener)}", flush=True)
@@ -70,7 +70,7 @@ def demo(port: Port = _DEFAULT_PORT) -> None:
         Path(path, "wayside.toml").write_text(city.SETTINGS, encoding="utf-8")
         folder = Folder(Path(path))
         folder.try_lock()
-        with Centre(folder) as centre:
+        with Centre(folder, serving=True) as centre:
             simulation, url = city.Demo(), server.url_of(listener)
             with progress("Simulating two weeks of traffic") as advance:
                 for day, _ in enumerate(simulation.load_history(Desk(centre, owner()))):

@@ -1,11 +1,12 @@
 """Reads one file into a desk, or previews it, and tells the user what happened."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import replace
-from itertools import chain
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,15 @@ if TYPE_CHECKING:
 
 _PREVIEW_ROWS = 10
 _REJECTS_SHOWN = 3
+_PARTS_AHEAD = 3
+
+
+@dataclass(frozen=True)
+class _Part:
+    fingerprint: str
+    batch: Batch | None
+    """None after a file's last batch."""
+    share: float
 
 
 def check(paths: list[Path]) -> None:
@@ -50,42 +60,70 @@ def preview(path: Path, schema: Schema, options: FileOptions, zone: str) -> None
     )
 
 
-def transfer(desk: "Desk | RemoteDesk", path: Path, schema: Schema, options: FileOptions) -> None:
-    with _reader(path, schema, options) as reader, progress(path.name) as advance:
-        batches = _numbered(reader.batches(), schema)
-        first = next(batches)  # A file that cannot be read at all leaves no import behind.
-        number = desk.begin_import(schema.name, path.name, _fingerprint(path, options))
-        try:
-            tally = _send(desk, number, chain([first], batches), lambda: advance(reader.progress))
-        except WaysideError:
-            note(f"Import {number} is partial. Run it again, or: wayside import --undo {number}")
-            raise
+def transfer(
+    desk: "Desk | RemoteDesk", paths: list[Path], schema: Schema, options: FileOptions
+) -> None:
+    """Each file is an import of its own. A file that cannot be read at all leaves none behind."""
+    total = sum(path.stat().st_size for path in paths) or 1
+    done = 0
+    parts = _ahead(part for path in paths for part in _parts(path, schema, options))
+    with progress("Importing") as advance, closing(parts):
+        for path in paths:
+            size = path.stat().st_size
+            _store(
+                desk, path, schema, parts, partial(_advance, advance, done / total, size / total)
+            )
+            done += size
+
+
+def _advance(advance: Callable[[float], None], start: float, span: float, share: float) -> None:
+    advance(start + span * share)
+
+
+def _store(
+    desk: "Desk | RemoteDesk",
+    path: Path,
+    schema: Schema,
+    parts: Iterator[_Part],
+    advance: Callable[[float], None],
+) -> None:
+    part, tally = next(parts), Tally()
+    number = desk.begin_import(schema.name, path.name, part.fingerprint)
+    try:
+        while part.batch is not None:
+            _show_rejects(part.batch, tally.rejected)
+            tally += desk.add_to_import(number, part.batch)
+            advance(part.share)
+            part = next(parts)
+    except (WaysideError, KeyboardInterrupt):
+        note(f"Import {number} is partial. Run it again, or: wayside import --undo {number}")
+        raise
     desk.finish_import(number)
     note(
         f"{path.name}: {tally.new:,} new {schema.name}, {tally.revised:,} revised,"
         f" {tally.known:,} duplicates, {tally.rejected:,} rejected (import {number})."
     )
     if tally.rejected:
-        note(
-            f'To see the rejected: wayside query "SELECT * FROM rejects WHERE import_id = {number}"'
-        )
+        note(f'To list them: wayside query "SELECT * FROM rejects WHERE import_id = {number}"')
         if tally == Tally(rejected=tally.rejected):
             raise InvalidInputError(f"Every row of {path.name} was rejected.")
 
 
-def _send(
-    desk: "Desk | RemoteDesk", number: int, batches: Iterator[Batch], advance: Callable[[], None]
-) -> Tally:
-    """The next batch is read while the last is written."""
-    tally = Tally()
-    writing: Future[Tally] | None = None
-    with ThreadPoolExecutor(1) as writer:
-        for batch in batches:
-            tally += writing.result() if writing else Tally()
-            _show_rejects(batch, tally.rejected)
-            writing = writer.submit(desk.add_to_import, number, batch)
-            advance()
-    return tally + (writing.result() if writing else Tally())
+def _parts(path: Path, schema: Schema, options: FileOptions) -> Iterator[_Part]:
+    with _reader(path, schema, options) as reader:
+        fingerprint = _fingerprint(path, options)
+        for batch in _numbered(reader.batches(), schema):
+            yield _Part(fingerprint, batch, reader.progress)
+    yield _Part(fingerprint, None, 1)
+
+
+def _ahead(parts: Iterator[_Part]) -> Generator[_Part]:
+    """The next parts are read while this one is written."""
+    with ThreadPoolExecutor(1) as reading:
+        coming = deque(reading.submit(next, parts, None) for _ in range(_PARTS_AHEAD))
+        while part := coming.popleft().result():
+            yield part
+            coming.append(reading.submit(next, parts, None))
 
 
 def _numbered(batches: Iterator[Batch], schema: Schema) -> Iterator[Batch]:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from wayside.model.plates import normalise
+from wayside.model.plates import illegible
 from wayside.model.streams import Stream
 
 
@@ -16,7 +16,8 @@ class CopyCounter:
     def number(self, rows: pl.DataFrame) -> pl.DataFrame:
         if self._subject is None or rows.is_empty():
             return rows
-        anonymous = (normalise(rows[self._subject]).is_null() & rows["id"].is_null()).arg_true()
+        plateless = illegible(rows[self._subject])
+        anonymous = plateless.filter(rows["id"].gather(plateless).is_null())
         hashes = rows[anonymous].hash_rows()
         before = self._seen.search_sorted(hashes, "right") - self._seen.search_sorted(
             hashes, "left"

@@ -39,6 +39,15 @@ def fold(text: pl.Series) -> pl.Series:
 
 def normalise(plates: pl.Series) -> pl.Series:
     """Fold plates as read. A plate with nothing legible in it becomes null."""
-    plate = pl.first()
-    legible = plate.str.contains(r"[^?*]") & ~plate.is_in(_NO_PLATE)
-    return fold(plates).to_frame().select(pl.when(legible).then(plate)).to_series()
+    folded, blank = fold(plates), illegible(plates)
+    return folded.clone().scatter(blank, None) if len(blank) else folded
+
+
+def illegible(plates: pl.Series) -> pl.Series:
+    """The positions of the plates, as read, that are missing or have nothing legible in them."""
+    doubtful = (~plates.str.contains("[0-9]")).fill_null(True).arg_true()
+    if doubtful.is_empty():
+        return doubtful
+    folded = fold(plates.gather(doubtful))
+    legible = folded.str.contains(r"[^?*]") & ~folded.is_in(_NO_PLATE)
+    return doubtful.filter(~legible.fill_null(False))

@@ -4,14 +4,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time
 from zoneinfo import ZoneInfo
 
-import polars as pl
-
 from wayside.catalog.network import Places
 from wayside.model.clock import ONE_DAY, parse_bound
 from wayside.model.errors import InvalidInputError
 from wayside.query.request import Search
 from wayside.store.sql import Parameter
 
+_BY_PLATE = "SETTINGS optimize_use_projections = 0, optimize_move_to_prewhere = 0"
 _LIMITS = {
     "min_speed": "t.speed >=",
     "max_speed": "t.speed <=",
@@ -30,6 +29,8 @@ class Filter:
     end: datetime | None = None
     by_sender_alone: bool = True
     """Then the daily totals can answer for it."""
+    few_plates: bool = False
+    """Then the table's own order serves best, and weighing the others would only cost time."""
 
     def where(
         self, condition: str, *, by_sender: bool = False, **parameters: Parameter
@@ -44,6 +45,11 @@ class Filter:
     @property
     def is_empty(self) -> bool:
         return not (self.conditions or self.start or self.end)
+
+    @property
+    def settings(self) -> str:
+        """For the end of a query."""
+        return _BY_PLATE if self.few_plates else ""
 
     def sql(self) -> str:
         conditions = list(self.conditions)
@@ -91,12 +97,12 @@ def filter_of(search: Search, places: Places, zone: ZoneInfo) -> Filter:
 
 
 def _senders(search: Search, places: Places) -> list[int] | None:
-    chosen: pl.Series | None = None
+    chosen = None
     for column in ("checkpoint", "camera", "district"):
-        if names := getattr(search, column):
-            named = places.senders[column].is_in(names)
-            chosen = named if chosen is None else chosen & named
-    return None if chosen is None else places.senders["sender"].filter(chosen).to_list()
+        if names := set(getattr(search, column)):
+            among = places.by_sender if chosen is None else chosen
+            chosen = {sender: place for sender, place in among.items() if place[column] in names}
+    return None if chosen is None else list(chosen)
 
 
 def _midnight(moment: datetime) -> datetime:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
+from typing import Any
 
 import polars as pl
 
 from wayside.catalog.network import Places
+from wayside.formats.export import plain_records
 from wayside.query.filters import Filter
 from wayside.query.request import READ_COLUMNS, Cursor
 from wayside.store.engine import Engine
@@ -37,10 +39,10 @@ class Listing:
             selected = replace(selected, start=max(oldest, selected.start or oldest))
         return self.engine.query(
             f"""SELECT {shown} t.sender AS sender, nullIf(t.direction, '') AS direction,
-                toInt32(t.lane) AS lane, {self.rank or "toUInt8(0)"} AS rank
+                t.lane AS lane {self._ranked}
             FROM reads AS t WHERE {selected.sql()}
             ORDER BY {"rank," if self.rank else ""} t.time DESC, {_TIES}
-            LIMIT {limit} OFFSET {at.skip}""",
+            LIMIT {limit} OFFSET {at.skip} {selected.settings}""",
             **selected.parameters,
         )
 
@@ -50,16 +52,22 @@ class Listing:
         return self.engine.query(
             f"""SELECT {self.columns["plate"]} AS shown, count() AS reads,
                 bitmapCardinality(groupBitmapState(t.sender)) AS cameras,
-                min(t.time) AS first, max(t.time) AS last, {self.rank or "toUInt8(0)"} AS rank
+                min(t.time) AS first, max(t.time) AS last {self._ranked}
             FROM reads AS t WHERE {selected.sql()} GROUP BY t.plate
-            ORDER BY rank, reads DESC, shown LIMIT {limit} OFFSET {at.skip}""",
+            ORDER BY {"rank," if self.rank else ""} reads DESC, shown
+            LIMIT {limit} OFFSET {at.skip} {selected.settings}""",
             **selected.parameters,
         ).rename({"shown": "plate"})
 
-    def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if self.rank:
-            rows = rows.with_columns(match=pl.Series(MATCHES).gather(rows["rank"]))
-        return rows.drop("rank")
+    def records(self, rows: pl.DataFrame) -> list[dict[str, Any]]:
+        records = plain_records(rows)
+        for record in records if self.rank else ():
+            record["match"] = MATCHES[record.pop("rank")]
+        return records
+
+    @property
+    def _ranked(self) -> str:
+        return f", {self.rank} AS rank" if self.rank else ""
 
     def _after(self, at: Cursor) -> Filter:
         selected = self.selected.where(f"{COMMIT} <= {at.commit}")
@@ -71,23 +79,23 @@ class Listing:
         return selected.where(earlier)
 
 
-def placed(reads: pl.DataFrame, places: Places) -> pl.DataFrame:
-    """Stored reads with the names of their camera, checkpoint and district."""
-    senders = places.senders[places.senders["sender"].search_sorted(reads["sender"])]
-    columns = reads.to_dict() | {n: senders[n] for n in ("camera", "checkpoint", "district")}
-    for name in ("direction", "lane"):
-        columns[name] = reads[name].zip_with(reads[name].is_not_null(), senders[name])
-    return pl.DataFrame(
-        {name: columns[name] for name in (*READ_COLUMNS, "match") if name in columns}
-    )
+def placed(reads: list[dict[str, Any]], places: Places) -> list[dict[str, Any]]:
+    """Stored reads with their places. One that does not say has its camera's lane and direction."""
+    names = [
+        n for n in (*READ_COLUMNS, "match") if reads and (n in reads[0] or n in places.senders)
+    ]
+    result = []
+    for read in reads:
+        place = places.of(read["sender"])
+        result.append({n: place.get(n) if read.get(n) is None else read[n] for n in names})
+    return result
 
 
 def cursor_after(page: pl.DataFrame, at: Cursor) -> Cursor:
-    times, ranks = page["time"].to_physical(), page["rank"]
-    ties = int(((times == times[-1]) & (ranks == ranks[-1])).sum())
-    if (ranks[-1], times[-1]) == (at.rank, at.time_ms):
-        ties += at.skip
-    return Cursor(at.commit, at.total, ranks[-1], times[-1], ties)
+    ranks = page["rank"].to_list() if "rank" in page else [0] * len(page)
+    keys = list(zip(ranks, page["time"].to_physical().to_list(), strict=True))
+    shown_before = at.skip if keys[-1] == (at.rank, at.time_ms) else 0
+    return Cursor(at.commit, at.total, *keys[-1], keys.count(keys[-1]) + shown_before)
 
 
 def _oldest_needed(days: list[tuple[date, int]], rows: int) -> datetime | None:

@@ -22,7 +22,8 @@ class Pattern:
 
     @classmethod
     def parse(cls, typed: str, *, fuzzy: bool = False) -> "Pattern":
-        text = re.sub(r"\*+", "*", fold(pl.Series([typed])).item())
+        folded = typed if re.fullmatch("[A-Z0-9?*]*", typed) else fold(pl.Series([typed])).item()
+        text = re.sub(r"\*+", "*", folded)
         if not 0 < len(text) <= MAX_PLATE_LENGTH:
             raise InvalidInputError(
                 f"A plate to search for has 1 to {MAX_PLATE_LENGTH} characters."
@@ -39,7 +40,7 @@ class Pattern:
         return set(self.text) - _WILDCARDS.keys()
 
     def regex(self) -> str:
-        """In the syntax that Polars and the engine share."""
+        """In RE2's syntax, which Arrow and the engine share."""
         tokens = self._tokens()
         if not self.fuzzy:
             return _any_of([tokens])

@@ -8,7 +8,10 @@ import threading
 from contextlib import AbstractContextManager, closing
 from itertools import chain, islice
 
+import numpy as np
 import polars as pl
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from wayside.query.patterns import Pattern
 from wayside.store.engine import Engine
@@ -29,7 +32,7 @@ class _Segment:
 
     def __init__(self, counts: pl.DataFrame) -> None:
         self.counts = counts.rechunk()
-        self._bitmaps: dict[str, pl.Series] = {}
+        self._bitmaps: dict[str, NDArray[np.uint64]] = {}
 
     def prepare(self) -> "_Segment":
         """Make the common characters' bitmaps now, so that no search waits for them."""
@@ -39,22 +42,25 @@ class _Segment:
         return self
 
     def candidates(self, pattern: Pattern) -> pl.DataFrame:
-        bitmaps = [self._containing(character) for character in pattern.characters]
-        if len(bitmaps) <= pattern.fuzzy:
+        characters = pattern.characters
+        if len(characters) <= pattern.fuzzy or self.counts.is_empty():
             return self.counts
-        has_all, lacks_one_at_most = bitmaps[0], None
-        for bitmap in bitmaps[1:]:
+        has_all = lacks_one_at_most = ~np.zeros(1, np.uint64)
+        for bitmap in map(self._containing, characters):
             if pattern.fuzzy:
-                kept = bitmap if lacks_one_at_most is None else lacks_one_at_most & bitmap
-                lacks_one_at_most = kept | has_all
+                lacks_one_at_most = lacks_one_at_most & bitmap | has_all
             has_all = has_all & bitmap
-        mask = has_all if lacks_one_at_most is None else lacks_one_at_most
-        return pl.DataFrame([column.filter(mask) for column in self.counts])
+        mask = lacks_one_at_most if pattern.fuzzy else has_all
+        words = np.flatnonzero(mask)
+        bits = np.flatnonzero(np.unpackbits(mask[words].view(np.uint8)).view(bool))
+        rows = pl.Series(words[bits >> 6] << 6 | bits & 63, dtype=pl.UInt32)
+        return pl.DataFrame([column.gather(rows) for column in self.counts.get_columns()])
 
-    def _containing(self, character: str) -> pl.Series:
-        if (bitmap := self._bitmaps.get(character)) is None:
-            return self.counts["plate"].str.contains(character, literal=True).rechunk()
-        return bitmap
+    def _containing(self, character: str) -> NDArray[np.uint64]:
+        if (bitmap := self._bitmaps.get(character)) is not None:
+            return bitmap
+        packed = np.packbits(self.counts["plate"].str.contains(character, literal=True).to_numpy())
+        return np.pad(packed, (0, -len(packed) % 8)).view(np.uint64)
 
 
 class PlateIndex:
@@ -73,7 +79,8 @@ class PlateIndex:
         with self._lock:
             if self._loose is None:
                 return
-            for plates, step in ((added, 1), (removed, -1)):
+            for read, step in ((added, 1), (removed, -1)):
+                plates = read.filter(read != "")
                 steps = pl.repeat(step, len(plates), dtype=pl.Int32, eager=True)
                 self._loose = self._loose.vstack(pl.DataFrame({"plate": plates, "reads": steps}))
             if len(self._loose) > _MAX_LOOSE_ROWS:
@@ -87,9 +94,12 @@ class PlateIndex:
     def find(self, pattern: Pattern) -> pl.DataFrame:
         """`plate, reads` for the matches. A plate's rows must be summed, and may sum to zero."""
         segments, loose = self._loaded()
-        candidates = pl.concat([loose, *(segment.candidates(pattern) for segment in segments)])
-        plates = candidates["plate"]
-        return candidates.filter(plates.str.contains(pattern.regex()) & (plates != ""))
+        candidates = loose
+        for segment in segments:
+            candidates = candidates.vstack(segment.candidates(pattern))
+        plates = candidates["plate"].rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+        matches = pl.Series(pc.match_substring_regex(plates, pattern.regex()))
+        return pl.DataFrame([column.filter(matches) for column in candidates.get_columns()])
 
     def maintain(self) -> None:
         """Load if need be, and fold recent changes into segments of steadily growing size."""

@@ -22,6 +22,7 @@ from wayside.query.plate_index import PlateIndex
 from wayside.query.request import Answer, Cursor, Search
 from wayside.store.engine import Engine
 
+_FEW_PLATES = 100
 _MAX_LISTED_PLATES = 20_000
 """With more matches than this, the engine tests the pattern rather than a list."""
 
@@ -56,7 +57,9 @@ class Searcher:
         total = at.total if search.cursor else None
         broad = pattern is None
         if pattern and pattern.is_exact:
-            selected = selected.where("t.plate = {plate:String}", plate=pattern.text)
+            selected = replace(selected, few_plates=True).where(
+                "t.plate = {plate:String}", plate=pattern.text
+            )
         elif pattern:
             matches = self._index.find(pattern)
             if total is None and selected.is_empty:
@@ -64,7 +67,7 @@ class Searcher:
             if total is not None and not (search.limit or search.facet or search.stats):
                 return Answer(total)
             selected = _among(selected, pattern, matches["plate"])
-            broad = not pattern.fuzzy and len(matches) > _MAX_LISTED_PLATES
+            broad = not pattern.fuzzy and not selected.few_plates
 
         answer = Answer(0)
         if search.facet:
@@ -111,14 +114,14 @@ class Searcher:
         if len(rows) > limit:
             rows = rows.head(limit)
             answer.next = cursor_after(rows, msgspec.structs.replace(at, total=total)).encode()
-        answer.reads = plain_records(placed(listing.labelled(rows), self._network.places))
+        answer.reads = placed(listing.records(rows), self._network.places)
         return answer
 
     def _with_plates(self, answer: Answer, listing: Listing, at: Cursor, limit: int) -> Answer:
         rows = listing.plates(at, limit + 1)
         if len(rows) > limit:
             answer.next = Cursor(at.commit, answer.total, skip=at.skip + limit).encode()
-        answer.groups = plain_records(listing.labelled(rows.head(limit)))
+        answer.groups = listing.records(rows.head(limit))
         return answer
 
     def _pattern(self, search: Search, sight: Sight, literal: bool) -> Pattern | None:
@@ -149,4 +152,5 @@ def _among(selected: Filter, pattern: Pattern, plates: pl.Series) -> Filter:
     if len(plates) > _MAX_LISTED_PLATES:
         condition = "t.plate != '' AND match(t.plate, {regex:String})"
         return selected.where(condition, regex=pattern.regex(), **ranking)
+    selected = replace(selected, few_plates=len(plates) <= _FEW_PLATES)
     return selected.where("t.plate IN {plates:Array(String)}", plates=plates.to_list(), **ranking)

@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from wayside.catalog.network import Places
-from wayside.formats.export import plain_records
 from wayside.query.filters import Filter
 from wayside.query.request import Facet
 from wayside.store.engine import Engine
@@ -20,7 +19,7 @@ _FACET_VALUES = {
     "direction": "nullIf(t.direction, '')",
     "lane": "toInt32(t.lane)",
     "vehicle_class": "nullIf(t.vehicle_class, '')",
-    "day": f"toDate({_LOCAL})",
+    "day": f"toString(toDate({_LOCAL}))",
     "hour": f"toHour({_LOCAL})",
 }
 
@@ -46,54 +45,63 @@ def facets(
     engine: Engine, selected: Filter, names: list[Facet], places: Places, zone: ZoneInfo
 ) -> dict[str, list[dict[str, Any]]]:
     """Each value's count and mean speed: times in order, other values commonest first."""
-    result = {}
-    senders = None
+    result: dict[str, list[dict[str, Any]]] = {}
+    by_sender = None
     for name in dict.fromkeys(names):
         if name in _BY_SENDER:
-            if senders is None:
-                sums = _in_parts(
-                    engine, selected, f"t.sender AS sender, {_SUMS}", "GROUP BY sender"
-                )
-                senders = sums.lazy().join(places.senders.lazy(), on="sender")
-            values = senders.with_columns(value=name)
+            if by_sender is None:
+                columns = f"t.sender AS sender, {_SUMS}"
+                by_sender = _in_parts(engine, selected, columns, "GROUP BY sender").rows()
+            rows = [(places.of(sender)[name], *sums) for sender, *sums in by_sender]
         else:
-            values = _by_value(engine, selected, name, places, zone)
-        speeds = pl.sum("speeds")
-        values = values.group_by("value").agg(
-            count=pl.sum("reads"), mean_speed=pl.when(speeds > 0).then(pl.sum("speed_sum") / speeds)
-        )
-        order = ["value"] if name in ("day", "hour") else [-pl.col("count").cast(pl.Int64), "value"]
-        result[str(name)] = plain_records(
-            values.sort(order, nulls_last=True).collect(engine="in-memory")
-        )
+            rows = _by_value(engine, selected, name, places, zone)
+        result[name] = _totals(rows, in_order=name in ("day", "hour"))
     return result
 
 
 def statistics(engine: Engine, selected: Filter) -> pl.DataFrame:
-    sql = f"SELECT {_STATISTICS} FROM reads AS t WHERE {selected.sql()}"
+    sql = f"SELECT {_STATISTICS} FROM reads AS t WHERE {selected.sql()} {selected.settings}"
     return engine.query(sql, **selected.parameters)
 
 
 def _by_value(
     engine: Engine, selected: Filter, name: str, places: Places, zone: ZoneInfo
-) -> pl.LazyFrame:
+) -> list[tuple[Any, ...]]:
     registered = name in places.senders
-    keys = f"{_FACET_VALUES[name]} AS value" + ", t.sender AS sender" * registered
-    sums = engine.query(
-        f"SELECT {keys}, {_SUMS} FROM reads AS t WHERE {selected.sql()} GROUP BY ALL",
+    keys = "t.sender, " * registered + _FACET_VALUES[name]
+    rows = engine.query(
+        f"""SELECT {keys}, {_SUMS} FROM reads AS t WHERE {selected.sql()}
+        GROUP BY ALL {selected.settings}""",
         zone=zone.key,
         **selected.parameters,
-    ).lazy()
-    if registered:  # A read that does not say has its camera's lane and direction.
-        return sums.join(places.senders.lazy(), on="sender").with_columns(
-            value=pl.coalesce("value", name)
-        )
-    return sums
+    ).rows()
+    if not registered:
+        return rows
+    # A read that does not say has its camera's lane and direction.
+    return [
+        (places.of(sender)[name] if value is None else value, *sums)
+        for sender, value, *sums in rows
+    ]
+
+
+def _totals(rows: list[tuple[Any, ...]], *, in_order: bool) -> list[dict[str, Any]]:
+    sums: dict[Any, tuple[int, float, int]] = {}
+    for value, reads, speed_sum, speeds in rows:
+        before = sums.get(value, (0, 0.0, 0))
+        sums[value] = before[0] + reads, before[1] + (speed_sum or 0), before[2] + speeds
+    values = sorted(
+        sums, key=lambda value: (0 if in_order else -sums[value][0], value is None, value)
+    )
+    return [
+        {"value": value, "count": reads, "mean_speed": speed_sum / speeds if speeds else None}
+        for value in values
+        for reads, speed_sum, speeds in [sums[value]]
+    ]
 
 
 def _in_parts(engine: Engine, selected: Filter, columns: str, grouping: str = "") -> pl.DataFrame:
     parts = (
-        f"SELECT {columns} FROM reads AS t WHERE {part} {grouping}"
+        f"SELECT {columns} FROM reads AS t WHERE {part} {grouping} {selected.settings}"
         for part in selected.split_for_totals()
     )
     return engine.query(" UNION ALL ".join(parts), **selected.parameters)

@@ -13,6 +13,9 @@ from wayside.model.errors import FolderError, StoreError
 from wayside.store.sql import DATABASE, Parameter, bind
 
 _CONFIG = Path(__file__).with_name("engine.xml")
+_LARGEST_MERGE_BYTES = 2**29
+"""Revising or undoing rewrites whole parts, so they stay of a size that takes seconds."""
+_LARGEST_BRIEF_MERGE_BYTES = 2**23
 _SETTINGS = {
     "session_timezone": "UTC",
     "output_format_arrow_compression_method": "none",
@@ -22,6 +25,8 @@ _SETTINGS = {
     "compile_expressions": 0,
     "compile_aggregate_expressions": 0,
     "compile_sort_description": 0,
+    "optimize_use_implicit_projections": 0,
+    "query_plan_optimize_lazy_materialization": 0,
     "max_partitions_per_insert_block": 0,
     "max_query_size": 2**28,
     "max_bytes_before_external_group_by": 2**29,
@@ -57,7 +62,9 @@ class Session:
 
     def insert(self, table: str, rows: pl.DataFrame) -> None:
         """Add rows, matching columns by name. They are on disk when this returns."""
-        data = rows.rechunk().write_ipc_stream(None).getvalue()
+        data = (
+            rows.rechunk().write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
+        )
         with (
             _engine_errors(),
             self._connection.send_insert(f"INSERT INTO {table}", "ArrowStream") as insert,
@@ -72,10 +79,13 @@ class Session:
 class Engine:
     """A pool of sessions on one folder. A process can have only one folder open at a time."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, lasting: bool) -> None:
+        """Only a `lasting` process merges large parts: a command would end before the merge did."""
         if "?" in str(path):
             raise FolderError(f"The data folder's path must not contain '?': {path}")
         self._address = f"{path}?config-file={_CONFIG}"
+        largest = _LARGEST_MERGE_BYTES if lasting else _LARGEST_BRIEF_MERGE_BYTES
+        self._address += f"&merge_tree.max_bytes_to_merge_at_max_space_in_pool={largest}"
         self._lock = threading.Lock()
         self._idle: list[Session] = []
         # The engine stops when its last session closes, so this one stays open.

@@ -13,6 +13,9 @@
         <fsync_after_insert>1</fsync_after_insert>
         <fsync_part_directory>1</fsync_part_directory>
         <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
+        <!-- A month that has not changed for an hour becomes few parts, each of which costs a seek. -->
+        <min_age_to_force_merge_seconds>3600</min_age_to_force_merge_seconds>
+        <min_age_to_force_merge_on_partition_only>1</min_age_to_force_merge_on_partition_only>
         <old_parts_lifetime>1</old_parts_lifetime>
         <cleanup_delay_period>2</cleanup_delay_period>
         <max_cleanup_delay_period>10</max_cleanup_delay_period>

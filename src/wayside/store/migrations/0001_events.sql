@@ -25,8 +25,9 @@ CREATE TABLE IF NOT EXISTS reads_aside (
 SETTINGS index_granularity = 1024, default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
 
 CREATE TABLE IF NOT EXISTS reads AS reads_aside
-ENGINE = MergeTree PARTITION BY toYYYYMM(time) ORDER BY (plate, time)
-SETTINGS index_granularity = 1024, default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
+ENGINE = MergeTree PARTITION BY toYYYYMM(time) PRIMARY KEY plate ORDER BY (plate, time)
+SETTINGS index_granularity = 1024, min_compress_block_size = 16384,
+    default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
 
 ALTER TABLE reads
     ADD INDEX IF NOT EXISTS commits
