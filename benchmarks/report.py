@@ -9,10 +9,16 @@ from benchmarks.results import Flow, IngestResult, ScaleResult, SystemResult, Ti
 from benchmarks.scale import EVENTS_PER_S
 from benchmarks.searches import TITLES
 
-NAMES = {"wayside": "Wayside", "postgres": "PostgreSQL", "solr": "Solr", "clickhouse": "ClickHouse"}
+NAMES = {
+    "wayside": "Wayside",
+    "postgres": "PostgreSQL",
+    "solr": "Solr, bare",
+    "solr-keyed": "Solr, keyed",
+    "clickhouse": "ClickHouse",
+}
 
 _SEARCH_RATIO = 2
-_IMPORT_RATIOS = {"solr": 10, "postgres": 2}
+_IMPORT_RATIOS = {"solr": 10, "solr-keyed": 10, "postgres": 2}
 _BYTES_PER_READ = 26
 _IDLE_P95_MS = 100
 _BUSY_P95_MS = 250

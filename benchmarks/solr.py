@@ -1,4 +1,4 @@
-"""Solr with one core, configured by the files in `solr_home`."""
+"""Solr with one of the cores in `solr_home`: `bare`, or `keyed` with Wayside's guarantees."""
 
 import json
 import os
@@ -12,12 +12,10 @@ from typing import Any
 from benchmarks import processes
 from benchmarks.client import Client
 from benchmarks.comparison import load_in_parallel, timed_load
-from benchmarks.dataset import Dataset
+from benchmarks.dataset import COLUMNS, Dataset
 from benchmarks.results import Load, Row
 from benchmarks.searches import NEWEST_READS, epoch_ms
 
-_SELECT = "/solr/reads/select"
-_UPDATE = "/solr/reads/update"
 _HEAP = "3g"
 _SOLR_TIME = "%Y-%m-%dT%H:%M:%SZ"
 _PER_CHECKPOINT = json.dumps(
@@ -28,30 +26,34 @@ _PER_CHECKPOINT = json.dumps(
 class Solr:
     """A private server."""
 
-    def __init__(self, folder: Path, program: str) -> None:
+    def __init__(self, folder: Path, program: str, core: str) -> None:
+        self._core = core
+        self._select, self._update = f"/solr/{core}/select", f"/solr/{core}/update"
         self._program = processes.program(program)
         self._folder = folder
         self._port = processes.free_port()
 
     def load(self, data: Dataset, reads: int) -> Load:
-        shutil.copytree(Path(__file__).with_name("solr_home"), self._folder, dirs_exist_ok=True)
+        home = Path(__file__).with_name("solr_home")
+        shutil.copy(home / "solr.xml", self._folder)
+        shutil.copytree(home / self._core, self._folder / self._core)
         with self._running() as client:
 
             def post_and_commit() -> None:
                 load_in_parallel(self._post, data.normalised)
-                client.post(_UPDATE, b'{"commit": {}}')
+                client.post(self._update, b'{"commit": {}}')
 
             load = timed_load(reads, post_and_commit)
-            processes.settle(self._folder / "reads")
+            processes.settle(self._folder / self._core)
             return load
 
     @contextmanager
     def serving(self) -> Iterator["_Searcher"]:
         with self._running() as client:
-            yield _Searcher(client)
+            yield _Searcher(client, self._select)
 
     def disk_bytes(self) -> int:
-        return processes.folder_bytes(self._folder / "reads" / "data")
+        return processes.folder_bytes(self._folder / self._core / "data" / "index")
 
     @contextmanager
     def _running(self) -> Iterator[Client]:
@@ -72,20 +74,25 @@ class Solr:
             processes.started(command, log, env=environment) as process,
             closing(Client(self._port)) as client,
         ):
-            processes.wait_until_ready(process, log, lambda: client.answers(f"{_SELECT}?q=*:*"))
+            processes.wait_until_ready(
+                process, log, lambda: client.answers(f"{self._select}?q=*:*")
+            )
             yield client
 
     def _post(self, path: Path) -> None:
         with closing(Client(self._port)) as client, path.open("rb") as file:
-            client.post(_UPDATE, file, "text/csv; charset=utf-8")
+            client.post(self._update, file, "text/csv; charset=utf-8")
 
 
 class _Searcher:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, path: str) -> None:
         self._client = client
+        self._path = path
 
     def newest(self, plate: str) -> Iterable[Row]:
-        found = self._select(f"plate:{plate}", rows=NEWEST_READS, sort="time desc", fl="*")
+        found = self._select(
+            f"plate:{plate}", rows=NEWEST_READS, sort="time desc", fl=",".join(COLUMNS)
+        )
         return ((epoch_ms(read["time"]), read["checkpoint"]) for read in found["response"]["docs"])
 
     def wildcard(self, pattern: str) -> int:
@@ -109,4 +116,4 @@ class _Searcher:
         return int(self._select(query)["response"]["numFound"])
 
     def _select(self, query: str, **parameters: object) -> Any:
-        return self._client.get(_SELECT, {"q": query, "rows": 0, **parameters})
+        return self._client.get(self._path, {"q": query, "rows": 0, **parameters})

@@ -20,7 +20,8 @@ SYSTEMS: dict[str, Callable[[Path, Options], System]] = {
     "wayside": lambda folder, _: Wayside(folder),
     "clickhouse": lambda folder, _: ClickHouse(folder),
     "postgres": lambda folder, _: Postgres(folder),
-    "solr": lambda folder, options: Solr(folder, options.solr),
+    "solr": lambda folder, options: Solr(folder, options.solr, "bare"),
+    "solr-keyed": lambda folder, options: Solr(folder, options.solr, "keyed"),
 }
 SOLO_STEPS: dict[str, Callable[[Options], Struct]] = {
     "ingest": measure_ingest,

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.harness import read
 from wayside.formats.convert import convert
 from wayside.ingest.copies import CopyCounter
-from wayside.model.errors import StoreError
+from wayside.model.errors import StoreError, TransientError
 from wayside.model.streams import READS
 from wayside.store.events import EventTable
 
@@ -84,7 +84,7 @@ def test_crash_between_adding_a_revision_and_removing_the_old_is_repaired(local,
 
     with monkeypatch.context() as patch:
         patch.setattr(EventTable, "delete", fail)
-        with pytest.raises(StoreError):
+        with pytest.raises(TransientError):
             local.post(read(plate="NEW1", id="e"))
     local.reopen()
     assert local.column(PLATES) == ["NEW1"]

@@ -49,7 +49,7 @@ def test_write_that_fails_three_times_is_stored_once(local, monkeypatch, after_s
 def test_write_that_keeps_failing_is_refused_after_backing_off(local, monkeypatch):
     calls, pauses = failing_inserts(monkeypatch, 4), []
     monkeypatch.setattr(writer.time, "sleep", pauses.append)
-    with pytest.raises(StoreError):
+    with pytest.raises(TransientError):
         local.post(read())
     assert (len(calls), pauses) == (4, [0.1, 0.2, 0.4])
     assert local.centre.writer.failing == {"reads"}

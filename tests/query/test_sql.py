@@ -29,6 +29,7 @@ def store(tmp_path_factory):
         ("SELECT camera FROM reads GROUP BY ALL ORDER BY ALL DESC", [["C2"], ["C1"]]),
         ("SELECT toStartOfHour(min(time)) FROM reads", [["2026-03-02T08:00:00.000Z"]]),
         ("SELECT [toDateTime(0)], toInt128(5)", [[["1970-01-01T00:00:00.000Z"], "5"]]),
+        ("SELECT toDecimal256(1.5, 2)", [["1.5"]]),
         ("SELECT count() FROM reads WHERE time > now() - INTERVAL 1 DAY", [[0]]),
         ("SELECT count() FROM reads WHERE plate LIKE 'A%' AND lane NOT IN (1)", [[0]]),
         ("SELECT EXTRACT(YEAR FROM max(time)), substring('я', 1, 1) FROM reads", [[2026, "�"]]),

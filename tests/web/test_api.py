@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 
+import httpx
 import polars as pl
 import pytest
 from starlette.routing import Route
@@ -150,3 +151,12 @@ def test_live_feed_refuses_a_stranger_and_a_camera(served):
 def test_metrics_count_events(served):
     served.owner.post("/api/v1/ingest/counts", json=[read(checkpoint="L", count=1)] * 2)
     assert '{stream="counts",outcome="known"} 1\n' in served.owner.get("/metrics").text
+
+
+def test_queries_whose_clients_left_give_up_their_turns(served):
+    many = "(SELECT arrayJoin(range(100000)) AS n)"
+    endless = {"text": f"SELECT sum(a.n * b.n + c.n) FROM {many} a, {many} b, {many} c"}
+    for format in (None, "frames", "csv"):
+        with pytest.raises(httpx.ReadTimeout):
+            served.owner.post("/api/v1/query", json=endless | {"format": format}, timeout=0.5)
+    assert served.rows("SELECT 1") == [[1]]

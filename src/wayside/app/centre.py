@@ -66,7 +66,13 @@ class Centre:
         )
 
         self.searcher = Searcher(
-            engine, self.plate_index, self.network, masks, zone, lambda: reads.last_commit
+            engine,
+            self.plate_index,
+            reads.totals,
+            self.network,
+            masks,
+            zone,
+            lambda: reads.last_commit,
         )
         self.guard = Guard(engine)
         self.sql = SqlRunner(engine, masks, self._mirror)

@@ -15,6 +15,7 @@ from wayside.app.track import MAX_TRACK_READS, Track, track_of
 from wayside.model.batches import Batch, Tally
 from wayside.model.errors import InvalidInputError
 from wayside.model.streams import schema_named
+from wayside.query.cancellation import Cancellation
 from wayside.query.request import Answer, Search
 from wayside.query.sql import reveals_plates
 
@@ -52,14 +53,22 @@ class Desk:
         self.who.require_read("reads", "checkpoints", "legs")
         return self.centre.overviews.current()
 
-    def query(self, text: str, purpose: str | None = None) -> Generator[pl.DataFrame]:
+    def query(
+        self, text: str, purpose: str | None = None, cancellation: Cancellation | None = None
+    ) -> Generator[pl.DataFrame]:
         """The whole result of a SELECT, in at least one piece."""
         self.who.require_read()
         checked = self.centre.guard.check(text)
         sight = self.who.sight if reveals_plates(checked) else Sight.NONE
         if sight is not Sight.NONE:
             self.centre.audit.admit(self.who, "query", text, purpose)
-        return self.centre.sql.run(checked, sight, tables_for(self.who), timed=not self.who.local)
+        return self.centre.sql.run(
+            checked,
+            sight,
+            tables_for(self.who),
+            cancellation or Cancellation(),
+            timed=not self.who.local,
+        )
 
     def report(self, name: str, options: ReportOptions) -> Generator[pl.DataFrame]:
         """Days that changed since their analysis are analysed first."""

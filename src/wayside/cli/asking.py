@@ -1,5 +1,6 @@
 """`wayside search`, `track`, `query`, `analyze` and `report`."""
 
+import signal
 import sys
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
@@ -116,6 +117,7 @@ def query(
     from wayside.cli.output import show
 
     with open_desk(data) as desk, closing(desk.query(text, purpose)) as result:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the engine.
         show(result, format, output)
 
 

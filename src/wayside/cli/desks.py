@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -47,6 +48,8 @@ def open_desk(data: Path) -> Iterator["Desk | RemoteDesk"]:
     if address := lock_or_find_server(folder):
         from wayside.client import RemoteDesk
 
+        # Under the handler that Polars installs, Ctrl-C does not end a wait on a socket.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         with closing(RemoteDesk(address.url, address.token)) as remote:
             yield remote
     else:

@@ -14,6 +14,7 @@ from wayside.model.streams import Origin
 from wayside.store.engine import Engine
 from wayside.store.events import EventTable
 from wayside.store.layouts import Layout
+from wayside.store.totals import SenderTotals
 
 _HOUR = timedelta(hours=1)
 
@@ -43,6 +44,7 @@ class Ledger:
         self.layout = layout
         self.table = EventTable(engine, layout)
         self.lock = threading.RLock()
+        self.totals = SenderTotals(engine, layout.stream.name, self.lock)
         self.listeners: list[Callable[[Commit | None], None]] = []
         self._aside = EventTable(engine, layout, aside=True)
         self._catalog = catalog
@@ -76,7 +78,7 @@ class Ledger:
             copies = rows.clear()
             if not stored.is_empty():
                 rows, copies = self._without_known(rows, stored)
-            if rows.select(HAS_ID.any()).item():
+            if (rows["id"] != "").any():
                 outcome = contest(rows, stored, self._window)
                 aside = pl.concat([copies, outcome.losers])
                 return self._commit(outcome.winners, aside, outcome.displaced)
@@ -100,13 +102,14 @@ class Ledger:
 
     def _counterparts(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Every stored row that could equal one of `rows`, or share its id."""
-        named = rows.filter(HAS_ID)
-        if named.is_empty():
-            return self.table.in_slots_of(rows).filter(~HAS_ID)
-        found = self.table.with_ids_of(named)
-        if len(named) == len(rows):
-            return found
-        return pl.concat([found.filter(HAS_ID), self._counterparts(rows.filter(~HAS_ID))])
+        has_id = rows["id"] != ""
+        doubtful = ~has_id & self.totals.may_hold(rows)
+        found = [rows.clear()]
+        if has_id.any():
+            found.append(self.table.with_ids_of(rows.filter(has_id)).filter(HAS_ID))
+        if doubtful.any():
+            found.append(self.table.in_slots_of(rows.filter(doubtful)).filter(~HAS_ID))
+        return pl.concat(found)
 
     def _without_known(
         self, rows: pl.DataFrame, stored: pl.DataFrame
@@ -180,6 +183,10 @@ class Ledger:
         self._commit(winners, rows.clear(), stored.clear())
 
     def _tell(self, commit: Commit | None) -> None:
+        if commit is None:
+            self.totals.forget()
+        else:
+            self.totals.update(commit.added, commit.removed)
         for listener in self.listeners:
             listener(commit)
 

@@ -25,7 +25,7 @@ from wayside.formats.events import decode_events
 from wayside.ingest.lane import Lane, Submission
 from wayside.ingest.ledger import Ledger
 from wayside.model.batches import Batch, Tally
-from wayside.model.errors import StoreError, WaysideError
+from wayside.model.errors import StoreError, TransientError, WaysideError
 from wayside.model.streams import Origin
 from wayside.store.rejects import Rejects
 
@@ -153,6 +153,6 @@ class Writer:
             _log.error("A write to %s failed", stream, exc_info=error)
             self.failures[stream] += 1
             self.failing.add(stream)
-            error = StoreError("The data could not be stored. Send it again; see the server's log.")
+            error = TransientError("The data could not be stored. Send it again; see the log.")
         for submission in group:
             submission.reply(error)

@@ -81,7 +81,7 @@ class PlateIndex:
                 return
             for read, step in ((added, 1), (removed, -1)):
                 plates = read.filter(read != "")
-                steps = pl.repeat(step, len(plates), dtype=pl.Int32, eager=True)
+                steps = np.full(len(plates), step, np.int32)
                 self._loose = self._loose.vstack(pl.DataFrame({"plate": plates, "reads": steps}))
             if len(self._loose) > _MAX_LOOSE_ROWS:
                 self._segments = self._loose = None
@@ -100,6 +100,15 @@ class PlateIndex:
         plates = candidates["plate"].rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
         matches = pl.Series(pc.match_substring_regex(plates, pattern.regex()))
         return pl.DataFrame([column.filter(matches) for column in candidates.get_columns()])
+
+    def reads_of(self, plate: str) -> int | None:
+        """None until the index is loaded: for one plate, asking the store is quicker than that."""
+        with self._lock:
+            segments, loose = self._segments, self._loose
+        if segments is None or loose is None:
+            return None
+        parts = [loose, *(segment.candidates(Pattern(plate)) for segment in segments)]
+        return int(sum(part["reads"].filter(part["plate"] == plate).sum() for part in parts))
 
     def maintain(self) -> None:
         """Load if need be, and fold recent changes into segments of steadily growing size."""

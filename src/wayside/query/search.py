@@ -21,6 +21,7 @@ from wayside.query.patterns import Pattern
 from wayside.query.plate_index import PlateIndex
 from wayside.query.request import Answer, Cursor, Search
 from wayside.store.engine import Engine
+from wayside.store.totals import SenderTotals
 
 _FEW_PLATES = 100
 _MAX_LISTED_PLATES = 20_000
@@ -35,6 +36,7 @@ class Searcher:
         self,
         engine: Engine,
         index: PlateIndex,
+        totals: SenderTotals,
         network: Network,
         masks: Masks,
         zone: ZoneInfo,
@@ -42,6 +44,7 @@ class Searcher:
     ) -> None:
         self._engine = engine
         self._index = index
+        self._totals = totals
         self._network = network
         self._masks = masks
         self._zone = zone
@@ -57,6 +60,8 @@ class Searcher:
         total = at.total if search.cursor else None
         broad = pattern is None
         if pattern and pattern.is_exact:
+            if total is None and selected.is_empty:
+                total = self._index.reads_of(pattern.text)
             selected = replace(selected, few_plates=True).where(
                 "t.plate = {plate:String}", plate=pattern.text
             )
@@ -73,7 +78,7 @@ class Searcher:
         if search.facet:
             places = self._network.places
             answer.facets = summaries.facets(
-                self._engine, selected, search.facet, places, self._zone
+                self._engine, self._totals, selected, search.facet, places, self._zone
             )
             if total is None:
                 total = sum(value["count"] for value in answer.facets[search.facet[0]])

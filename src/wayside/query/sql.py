@@ -12,6 +12,7 @@ from wayside.access.mirror import Mirror
 from wayside.access.roles import Sight
 from wayside.access.views import Views
 from wayside.model.errors import BusyError, InvalidInputError, StoreError, TooLargeError
+from wayside.query.cancellation import Cancellation
 from wayside.query.guard import Checked, engine_complaint
 from wayside.store.engine import Engine, Session
 from wayside.store.sql import bind
@@ -31,7 +32,8 @@ _LIMITS: dict[str, int | str] = {
 # Types that would reach Arrow as bare numbers or bytes.
 _AS_TIME = re.compile(r"\bDateTime(64)?\b(\([^)]*\))?")
 _AS_TEXT = re.compile(
-    r"\b(Enum\d+\((?:'(?:\\.|[^'\\])*'|[^)'])*\)|FixedString\(\d+\)|U?Int(128|256)|UUID|IPv[46])"
+    r"\b(Enum\d+\((?:'(?:\\.|[^'\\])*'|[^)'])*\)|"
+    r"FixedString\(\d+\)|U?Int(128|256)|UUID|IPv[46]|Decimal\((?:39|[4-7]\d), \d+\))"
 )
 _OPAQUE = re.compile(r"\b(JSON|Dynamic|Variant|AggregateFunction)\b")
 
@@ -53,7 +55,13 @@ class SqlRunner:
         self._turns = threading.Semaphore(MAX_QUERIES_AT_ONCE)
 
     def run(
-        self, query: Checked, sight: Sight, tables: tuple[str, ...], *, timed: bool
+        self,
+        query: Checked,
+        sight: Sight,
+        tables: tuple[str, ...],
+        cancellation: Cancellation,
+        *,
+        timed: bool,
     ) -> Generator[pl.DataFrame]:
         """The whole result, in at least one piece."""
         if not self._turns.acquire(timeout=_TURN_SECONDS):
@@ -61,9 +69,8 @@ class SqlRunner:
         try:
             self._mirror.refresh(query.names)
             limits = _LIMITS | {"max_execution_time": MAX_SECONDS * timed}
-            with closing(
-                self._engine.connect(self._views.database(sight, tables), limits)
-            ) as session:
+            session = self._engine.connect(self._views.database(sight, tables), limits)
+            with closing(session), cancellation.covering(session):
                 yield from self._results(session, query.sql, tables)
         finally:
             self._turns.release()
@@ -87,9 +94,9 @@ class SqlRunner:
                 yield piece
         except StoreError as error:
             raise self._explained(error, tables) from None
-        except pl.exceptions.ComputeError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             raise InvalidInputError(
-                "The result holds bytes that are not text; use hex()."
+                "A value in the result cannot be shown. Wrap it in toString() or hex()."
             ) from None
 
     def _explained(self, error: StoreError, tables: tuple[str, ...]) -> Exception:

@@ -10,9 +10,8 @@ from wayside.catalog.network import Places
 from wayside.query.filters import Filter
 from wayside.query.request import Facet
 from wayside.store.engine import Engine
+from wayside.store.totals import SUMS, SenderTotals
 
-# The `totals` projection answers only queries that spell these exactly as it does.
-_SUMS = "count() AS reads, sum(t.speed) AS speed_sum, count(t.speed) AS speeds"
 _BY_SENDER = ("checkpoint", "camera", "district")
 _LOCAL = "toTimeZone(t.time, {zone:String})"
 _FACET_VALUES = {
@@ -42,15 +41,20 @@ def count_by_day(engine: Engine, selected: Filter) -> list[tuple[date, int]]:
 
 
 def facets(
-    engine: Engine, selected: Filter, names: list[Facet], places: Places, zone: ZoneInfo
+    engine: Engine,
+    totals: SenderTotals,
+    selected: Filter,
+    names: list[Facet],
+    places: Places,
+    zone: ZoneInfo,
 ) -> dict[str, list[dict[str, Any]]]:
     """Each value's count and mean speed: times in order, other values commonest first."""
     result: dict[str, list[dict[str, Any]]] = {}
-    by_sender = None
+    by_sender = totals.rows() if selected.is_empty else None
     for name in dict.fromkeys(names):
         if name in _BY_SENDER:
             if by_sender is None:
-                columns = f"t.sender AS sender, {_SUMS}"
+                columns = f"t.sender AS sender, {SUMS}"
                 by_sender = _in_parts(engine, selected, columns, "GROUP BY sender").rows()
             rows = [(places.of(sender)[name], *sums) for sender, *sums in by_sender]
         else:
@@ -70,7 +74,7 @@ def _by_value(
     registered = name in places.senders
     keys = "t.sender, " * registered + _FACET_VALUES[name]
     rows = engine.query(
-        f"""SELECT {keys}, {_SUMS} FROM reads AS t WHERE {selected.sql()}
+        f"""SELECT {keys}, {SUMS} FROM reads AS t WHERE {selected.sql()}
         GROUP BY ALL {selected.settings}""",
         zone=zone.key,
         **selected.parameters,

@@ -72,6 +72,10 @@ class Session:
             insert.append(data)
             insert.finish()
 
+    def interrupt(self) -> None:
+        """Make the running statement fail. Another thread calls this."""
+        self._connection.interrupt()
+
     def close(self) -> None:
         self._connection.close()
 

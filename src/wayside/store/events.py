@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
@@ -14,6 +16,7 @@ from wayside.store.sql import Parameter, integers
 _TIME_BITS = 42
 _HOUR_MS = 3_600_000
 _LARGE_BATCH_ROWS = 20_000
+_SHARED_INSERT_ROWS = 300_000
 
 _MS = pl.col("time").dt.epoch("ms")
 SLOT = _MS + pl.col("sender").cast(pl.Int64) * 2**_TIME_BITS
@@ -46,7 +49,15 @@ class EventTable:
             rows = rows.with_columns(
                 pl.col("origin").cast(pl.Enum(Origin)).to_physical().cast(pl.Int8)
             ).drop([] if (rows["id"] != "").any() else ["id"])
-        self._engine.insert(self._name, rows)
+        if len(rows) < _SHARED_INSERT_ROWS:
+            self._engine.insert(self._name, rows)
+            return
+        with ThreadPoolExecutor(2) as halves:  # The engine gives an insert one core.
+            list(
+                halves.map(
+                    partial(self._engine.insert, self._name), rows.iter_slices(len(rows) // 2 + 1)
+                )
+            )
 
     def in_slots_of(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Stored rows that share a time and sender with one of `rows`."""

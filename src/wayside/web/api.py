@@ -1,5 +1,6 @@
 """The routes that read: search, track, SQL, reports and the overview."""
 
+import asyncio
 from typing import Literal
 
 import msgspec
@@ -10,10 +11,15 @@ from starlette.routing import Route
 
 from wayside.app.reports import ReportOptions
 from wayside.model.errors import InvalidInputError
+from wayside.query.cancellation import Cancellation
 from wayside.query.request import Search
 from wayside.web.bodies import desk_and_json
 from wayside.web.requests import desk_of, json_response
 from wayside.web.tables import table_response
+
+_CANCEL_ATTEMPTS = 20
+_CANCEL_PAUSE_SECONDS = 0.1
+_watchers: set[asyncio.Task[None]] = set()
 
 
 class _Query(msgspec.Struct, forbid_unknown_fields=True):
@@ -42,9 +48,27 @@ async def query(request: Request) -> Response:
     desk, asked = await desk_and_json(request, _Query)
     if asked.language != "sql":
         raise InvalidInputError("This version of Wayside runs SQL, not KQL.")
-    return await run_in_threadpool(
-        lambda: table_response(desk.query(asked.text, asked.purpose), asked.format, "query")
-    )
+    cancellation = Cancellation()
+    _watchers.add(watcher := asyncio.create_task(_cancel_when_over(request, cancellation)))
+    watcher.add_done_callback(_watchers.discard)
+
+    def answer() -> Response:
+        pieces = desk.query(asked.text, asked.purpose, cancellation)
+        return table_response(pieces, asked.format, "query")
+
+    return await run_in_threadpool(answer)
+
+
+async def _cancel_when_over(request: Request, cancellation: Cancellation) -> None:
+    """`receive` returns when the client leaves, or when the answer is complete."""
+    try:
+        await request.receive()
+        for _ in range(_CANCEL_ATTEMPTS):
+            if not cancellation.cancel():
+                return
+            await asyncio.sleep(_CANCEL_PAUSE_SECONDS)
+    finally:
+        cancellation.cancel()
 
 
 def report(request: Request) -> Response:

@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import io
 import zlib
+from collections import deque
 from functools import partial
 from typing import Any
 
@@ -34,6 +35,7 @@ class IngestRoute:
         self._centre = centre
         self._rest = rest
         self._arriving_bytes = 0
+        self._replies = _Replies()
         self._unpacking = asyncio.Semaphore(2)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,9 +72,8 @@ class IngestRoute:
             async with self._unpacking:
                 body = await asyncio.to_thread(_unpack, body, encoding)
 
-        loop = asyncio.get_running_loop()
-        answered: asyncio.Future[Any] = loop.create_future()
-        writer.submit(stream, Submission(body, len(body), partial(_reply, loop, answered)))
+        answered: asyncio.Future[Any] = asyncio.Future()
+        writer.submit(stream, Submission(body, len(body), partial(self._replies.send, answered)))
         if isinstance(result := await answered, Exception):
             raise result.with_traceback(None)
         return result
@@ -98,14 +99,25 @@ class IngestRoute:
             self._arriving_bytes -= size
 
 
-def _reply(loop: asyncio.AbstractEventLoop, future: asyncio.Future[Any], result: object) -> None:
-    if not future.done():
-        loop.call_soon_threadsafe(_settle, future, result)
+class _Replies:
+    """Carries replies from the writer to the event loop, which it wakes once for thousands."""
 
+    def __init__(self) -> None:
+        self._ready: deque[tuple[asyncio.Future[Any], object]] = deque()
+        self._woken = False
 
-def _settle(future: asyncio.Future[Any], result: object) -> None:
-    if not future.done():
-        future.set_result(result)
+    def send(self, future: asyncio.Future[Any], result: object) -> None:
+        self._ready.append((future, result))
+        if not self._woken and not future.done():
+            self._woken = True
+            future.get_loop().call_soon_threadsafe(self._deliver)
+
+    def _deliver(self) -> None:
+        self._woken = False
+        while self._ready:
+            future, result = self._ready.popleft()
+            if not future.done():
+                future.set_result(result)
 
 
 def _unpack(body: bytes, encoding: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """What every route needs: who is calling, their desk, and the one shape of an error."""
 
+import logging
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,9 +10,17 @@ from starlette.responses import Response
 
 from wayside.app.centre import Centre
 from wayside.app.desk import Desk
-from wayside.model.errors import ForbiddenError, NotLoggedInError, TransientError, WaysideError
+from wayside.model.errors import (
+    ForbiddenError,
+    NotLoggedInError,
+    StoreError,
+    TransientError,
+    WaysideError,
+)
 
 SESSION_COOKIE = "wayside_session"
+
+_log = logging.getLogger(__name__)
 
 
 def centre_of(request: HTTPConnection) -> Centre:
@@ -45,8 +54,18 @@ def json_response(value: Any, status: int = 200, headers: dict[str, str] | None 
     return Response(msgspec.json.encode(value), status, headers, "application/json")
 
 
-def error_response(error: WaysideError) -> Response:
-    headers = {}
+def presentable(error: Exception) -> WaysideError:
+    """What the caller is told. The engine's and Python's own words can quote plates or keys."""
+    if isinstance(error, WaysideError) and not isinstance(error, StoreError):
+        return error
+    _log.error("A request failed", exc_info=error)
+    if isinstance(error, StoreError):
+        return StoreError("The store failed. Try again, or see the server's log.")
+    return WaysideError("Wayside failed. The server's log has the details.")
+
+
+def error_response(failure: Exception) -> Response:
+    error, headers = presentable(failure), {}
     if isinstance(error, TransientError):
         headers["retry-after"] = str(error.retry_after_seconds)
     if isinstance(error, NotLoggedInError):

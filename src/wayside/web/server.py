@@ -1,7 +1,6 @@
 """Serves an open centre over HTTP until SIGTERM or SIGINT, then drains."""
 
 import gc
-import logging
 import resource
 import signal
 import socket
@@ -20,7 +19,7 @@ from wayside.access.roles import Principal
 from wayside.app.centre import Centre
 from wayside.app.folder import Address
 from wayside.app.jobs import Jobs
-from wayside.model.errors import InvalidInputError, StoreError, WaysideError
+from wayside.model.errors import InvalidInputError, WaysideError
 from wayside.web import admin, api, console, live, monitoring
 from wayside.web.ingest import IngestRoute
 from wayside.web.requests import error_response, json_response
@@ -32,8 +31,6 @@ _DRAIN_SECONDS = 60
 _KEEP_ALIVE_SECONDS = 75
 _THREAD_SWITCH_SECONDS = 0.0005
 """The writer takes the interpreter lock back hundreds of times a commit; Python's 5 ms is long."""
-
-_log = logging.getLogger(__name__)
 
 
 def create_app(centre: Centre) -> ASGIApp:
@@ -105,9 +102,4 @@ async def _on_error(_request: Request, error: Exception) -> Response:
         return json_response(
             {"error": f"{error.detail}."}, error.status_code, dict(error.headers or {})
         )
-    if isinstance(error, StoreError):  # The engine's words can quote plates or the pseudonym key.
-        _log.error("The store failed: %s", error)
-        error = StoreError("The store failed. Try again, or see the server's log.")
-    if not isinstance(error, WaysideError):
-        error = WaysideError("Wayside failed. The server's log has the details.")
     return error_response(error)

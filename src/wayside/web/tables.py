@@ -11,7 +11,7 @@ from starlette.responses import Response, StreamingResponse
 from wayside.formats.export import MEDIA_TYPES, plain_rows, write_table
 from wayside.formats.wire import FRAMES, pack_error, pack_frame
 from wayside.model.errors import InvalidInputError, TooLargeError, WaysideError
-from wayside.web.requests import json_response
+from wayside.web.requests import json_response, presentable
 
 MAX_RESULT_BYTES = 128 * 2**20
 MAX_JSON_CELLS = 5_000_000
@@ -55,4 +55,4 @@ def _framed(first: pl.DataFrame, rest: Generator[pl.DataFrame]) -> Iterator[byte
         try:
             yield from map(pack_frame, itertools.chain([first], rest))
         except WaysideError as error:
-            yield pack_error(error)
+            yield pack_error(presentable(error))

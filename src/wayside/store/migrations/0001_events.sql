@@ -34,7 +34,7 @@ ALTER TABLE reads
         arrival + toUnixTimestamp64Milli(time) * (origin = 'live') TYPE minmax GRANULARITY 256,
     ADD PROJECTION IF NOT EXISTS by_time (SELECT *, id_key ORDER BY toStartOfHour(time), sender, time),
     ADD PROJECTION IF NOT EXISTS totals (
-        SELECT toDate(time), sender, count(), sum(speed), count(speed),
+        SELECT toDate(time), sender, count(), sum(speed), count(speed), max(time),
             max(arrival + toUnixTimestamp64Milli(time) * (origin = 'live'))
         GROUP BY toDate(time), sender
     );

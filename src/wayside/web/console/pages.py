@@ -1,6 +1,5 @@
 """What every page shares: who is visiting, and how a failure is shown."""
 
-import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,18 +20,14 @@ from wayside.model.errors import (
     InvalidInputError,
     NotLoggedInError,
     PurposeRequiredError,
-    StoreError,
-    WaysideError,
 )
 from wayside.web.bodies import read_body
 from wayside.web.console.cookies import purpose_of
 from wayside.web.console.display import url
 from wayside.web.console.rendering import address_of, is_partial, redirect, render
-from wayside.web.requests import desk_of, require_same_origin
+from wayside.web.requests import desk_of, presentable, require_same_origin
 
 MAX_FORM_BYTES = 2**15
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -144,11 +139,6 @@ def _failure(request: Request, error: Exception) -> Response:
     wanted = address_of(request) if request.method != "POST" else "/"
     if isinstance(error, NotLoggedInError):
         return redirect(request, url("/login", {"next": wanted if wanted != "/" else None}))
-    if isinstance(error, StoreError):  # The engine's words can quote plates or the pseudonym key.
-        _log.error("The store failed: %s", error)
-        error = StoreError("The store failed. Try again, or see the server's log.")
-    if not isinstance(error, WaysideError):
-        _log.error("A page failed.", exc_info=error)
-        error = WaysideError("Wayside failed. The server's log has the details.")
+    error = presentable(error)
     template = "error_part.html" if is_partial(request) else "error.html"
     return render(request, template, error.status, message=str(error), status=error.status)
