@@ -96,7 +96,9 @@ class Wayside:
             yield Server(process.pid, port, ingest_token, operator)
 
     def disk_bytes(self) -> int:
-        return processes.folder_bytes(self._folder)
+        """The whole data folder but the legs, which the peers do not have."""
+        legs = (self._folder / "events" / "data" / "wayside_store" / "legs").resolve(strict=True)
+        return processes.folder_bytes(self._folder) - processes.folder_bytes(legs)
 
     def _token(self, role: str) -> str:
         name = f"benchmark-{secrets.token_hex(4)}"

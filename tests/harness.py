@@ -39,7 +39,7 @@ def read(seconds=0, plate="A123BC59", camera="C1", **fields):
 def wayside(data, *words, check=True, input=None):
     command = [*WAYSIDE, *map(str, words), "--data", str(data)]
     done = subprocess.run(command, capture_output=True, text=True, input=input, timeout=300)
-    assert "Traceback" not in done.stderr, done.stderr
+    assert not re.search("Traceback|this is a bug", done.stderr), done.stderr
     assert not check or done.returncode == 0, done.stderr
     return done
 

@@ -28,10 +28,10 @@ _REJECTS_PER_REQUEST = 10_000
 class RemoteDesk:
     """Its methods are those of `Desk`."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, user: str = "") -> None:
         self._http = httpx.Client(
             base_url=f"{url}/api/v1/",
-            headers={"authorization": f"Bearer {token}"},
+            headers={"authorization": f"Bearer {token}", "wayside-user": quote(user)},
             timeout=httpx.Timeout(None, connect=10),
             trust_env=False,
             verify=False,  # It speaks plain HTTP, and loading certificates is slow.

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from tests.harness import Local, read
+from wayside.access.columns import tables_for
 from wayside.access.roles import Sight
 from wayside.model.errors import ForbiddenError, InvalidInputError, PurposeRequiredError
 from wayside.query.request import Search
@@ -26,7 +27,9 @@ def result(desk, text, purpose=None):
 @pytest.mark.parametrize("role", ["viewer", "analyst"])
 def test_role_without_plates_meets_none_in_any_answer(store, role):
     desk = store.as_role(role)
-    answers = [result(desk, f"SELECT * FROM {t}").rows() for t in ("reads", "legs", "rejects")]
+    answers = [result(desk, f"SELECT * FROM {t}").rows() for t in tables_for(desk.who)]
+    answers = [rows for rows in answers if rows]
+    assert len(answers) >= 4
     answers += [desk.search(Search(limit=2, stats=True)), desk.overview()]
     answers.append(store.centre.live.since(None, desk.watch(None)))
     assert all(answers)
@@ -39,8 +42,16 @@ def test_viewer_cannot_filter_on_a_personal_column(store, column):
         result(store.as_role("viewer"), f"SELECT count() FROM reads WHERE {column} = '{PLATE}'")
 
 
-def test_viewer_gets_reads_in_order_of_time_not_of_plate(store):
-    assert result(store.as_role("viewer"), "SELECT time FROM reads")["time"].is_sorted()
+@pytest.mark.parametrize("order", ["", "ORDER BY origin"])
+def test_viewer_cannot_tell_journeys_from_the_order_of_reads_or_from_legs(store, order):
+    desk = store.as_role("viewer")
+    assert result(desk, f"SELECT camera FROM reads {order}")["camera"].to_list() == [
+        "C1",
+        "C1",
+        "C2",
+    ]
+    with pytest.raises(InvalidInputError):
+        result(desk, "SELECT departed, seconds FROM legs")
 
 
 @pytest.mark.parametrize("role", ["viewer", "analyst"])

@@ -74,3 +74,11 @@ def test_overview_ends_at_the_newest_read_that_is_not_in_the_future(local):
     assert (overview.time, overview.total) == ("2026-03-02T08:01:00.000Z", 3)
     assert [(c["reads"], c["mean_speed"]) for c in overview.checkpoints] == [(2, 50)]
     assert overview.flow == [{"time": "2026-03-02T08:00:00.000Z", "reads": 2}]
+
+
+def test_first_read_of_an_imported_camera_leaves_other_days_alone(local):
+    local.load([{"camera": "New", "checkpoint": "Gate"}], "cameras")
+    local.post(read(0), read(5 * DAY))
+    local.analyze()
+    local.post(read(9 * DAY, camera="New"))
+    assert local.analyze() == [date(2026, 3, 11)]

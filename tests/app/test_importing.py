@@ -90,3 +90,9 @@ def test_undo_of_an_unknown_or_undone_import_says_so(local):
     local.desk.undo_import(number := local.load([read()]))
     with pytest.raises(InvalidInputError, match="undone"):
         local.desk.undo_import(number)
+
+
+def test_undo_brings_back_the_later_of_two_versions_that_came_together(local):
+    local.post(read(plate="V1", id="e"), read(plate="V2", id="e"))
+    local.desk.undo_import(local.load([read(plate="V3", id="e")]))
+    assert local.column(PLATES) == ["V2"]

@@ -151,3 +151,32 @@ def test_simulated_city_imports_whole(tmp_path, shared_data):
     wayside(tmp_path, "import", "reads", shared_data / "city" / "reads.parquet")
     sql = "SELECT count(), uniqExact(checkpoint) FROM reads JOIN checkpoints USING checkpoint"
     assert csv_of(tmp_path, "query", sql).row(0) == ("806277", "42")
+
+
+def test_failed_export_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "old.xlsx").write_text("precious")
+    too_many = "SELECT arrayJoin(range(2000000))"
+    done = wayside(tmp_path / "data", "query", too_many, "-o", tmp_path / "old.xlsx", check=False)
+    assert (done.returncode, (tmp_path / "old.xlsx").read_text()) == (1, "precious")
+    assert {path.name for path in tmp_path.iterdir()} == {"data", "old.xlsx"}
+
+
+def test_beside_a_server_the_audit_names_the_caller_and_a_blank_plate_fails(server, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "боб")
+    wayside(server.data, "search", "A1")
+    assert server.rows("SELECT user FROM audit WHERE action = 'search'") == [["local:боб"]]
+    assert "empty" in wayside(server.data, "search", "", check=False).stderr
+
+
+def test_queries_whose_output_is_closed_early_give_up_their_turns(server):
+    command = [
+        *WAYSIDE,
+        "query",
+        "SELECT * FROM (SELECT arrayJoin(range(9999)) a) x, (SELECT arrayJoin(range(9999)) b) y",
+        "--data",
+        server.data,
+    ]
+    for _ in range(3):
+        with subprocess.Popen([*command, "--format", "csv"], stdout=subprocess.PIPE) as process:
+            assert process.stdout.readline() == b"a,b\n"
+    assert server.rows("SELECT 1") == [[1]]

@@ -127,3 +127,22 @@ def test_counts_go_through_the_same_writer(local):
     local.post(count, count, stream="counts")
     local.post(count, stream="counts")
     assert local.rows("SELECT checkpoint, count, speed FROM counts") == [("Loop", 12, None)]
+
+
+def test_first_version_resent_after_its_time_was_revised_far_away_does_not_return(local):
+    versions = [read(480 * step, f"V{step}", id="e") for step in range(3)]
+    for version in [*versions, versions[0]]:
+        local.post(version)
+    assert local.column(PLATES) == ["V2"]
+
+
+def test_equal_counts_of_different_lanes_are_all_kept(local):
+    count = {"time": "2026-03-02T08:00:00Z", "checkpoint": "Loop", "count": 10}
+    local.load([count | {"lane": 1}, count | {"lane": 2}], "counts")
+    assert local.column("SELECT sum(count) FROM counts") == [20]
+
+
+def test_read_earlier_than_its_cameras_newest_is_still_found_as_a_duplicate(local):
+    for second in (5, 9, 5, 9, 7, 7):
+        local.post(read(second))
+    assert local.search(facet=["camera"], limit=0).total == 3

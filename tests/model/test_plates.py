@@ -25,7 +25,7 @@ def test_normalise_gives_one_spelling(sent, plate):
     assert one(sent) == plate
 
 
-@pytest.mark.parametrize("sent", [None, "", " - ", "???", "unknown", "No Plate"])
+@pytest.mark.parametrize("sent", [None, "", " - ", "???", "unknown", "No Plate", "не распознан"])
 def test_normalise_of_nothing_legible_is_null(sent):
     assert one(sent) is None
 

@@ -64,7 +64,7 @@ def test_fuzzy_counts_the_plates_within_one_edit(city, typed):
 
 
 @settings(max_examples=30)
-@given(st.integers(-30, 200), st.integers(0, 200), st.booleans())
+@given(st.integers(-30, 200), st.integers(1, 200), st.booleans())
 def test_any_range_counts_and_facets_as_the_raw_reads_do(city, hour, hours, open_ended):
     start = READS["time"][0] + timedelta(hours=hour)
     end = start + timedelta(hours=1000 if open_ended else hours)

@@ -81,6 +81,7 @@ def test_large_ordered_result_is_whole_and_in_order(store):
         "SELECT joinGet('wayside_mirror.senders', 'camera', toUInt32(1))",
         "SELECT hostName(), getSetting('max_threads')",
         "SELECT sleep(3)",
+        "SELECT count() FROM reads GROUP BY camera WITH TOTALS",
         "SELECT * FROM reads_aside",
         "",
         "SELECT " + "(" * 5000 + "1" + ")" * 5000,

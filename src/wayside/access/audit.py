@@ -14,19 +14,23 @@ MAX_PURPOSE_LENGTH = 500
 _INSERT = audit.insert()
 
 
+def tidy_purpose(typed: str) -> str:
+    if len(purpose := " ".join(typed.split())) > MAX_PURPOSE_LENGTH:
+        raise InvalidInputError(f"A purpose may have at most {MAX_PURPOSE_LENGTH} characters.")
+    return purpose
+
+
 class Audit:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
     def admit(self, who: Principal, action: str, query: str, purpose: str | None) -> None:
         """Call before showing plates or pseudonyms: nothing is shown unless this is on disk."""
-        purpose = (purpose or "").strip()
+        purpose = tidy_purpose(purpose or "")
         if who.needs_purpose and not purpose:
             raise PurposeRequiredError(
                 "This request can reveal plates, so it needs a `purpose`, such as a case number."
             )
-        if len(purpose) > MAX_PURPOSE_LENGTH:
-            raise InvalidInputError(f"A purpose may have at most {MAX_PURPOSE_LENGTH} characters.")
         self.record(who, action, query, purpose)
 
     def record(self, who: Principal, action: str, query: str, purpose: str = "") -> None:

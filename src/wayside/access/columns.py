@@ -21,8 +21,8 @@ class View:
     """Each column's SQL, in which the stored row is `t`."""
     personal: frozenset[str] = field(default_factory=frozenset)
     """Shown only in clear, except that `plate` has a pseudonym."""
-    order: str | None = None
-    """Rows are stored by plate. This order hides that from those who see no plates."""
+    masked_source: str | None = None
+    """For those who see no plates, where the order of `source` would give them away."""
     only: frozenset[Role] | None = None
 
 
@@ -62,11 +62,19 @@ VIEWS = {
             **_ARRIVAL,
         },
         READS.personal,
-        order="t.time",
+        masked_source=f"mergeTreeProjection({DATABASE}, reads, by_time) AS t",
     ),
     "counts": View(
         f"{DATABASE}.counts AS t",
-        {"time": "t.time", "checkpoint": _place("checkpoint")} | _same("count", "speed") | _ARRIVAL,
+        {
+            "time": "t.time",
+            "checkpoint": _place("checkpoint"),
+            **_same("count", "speed"),
+            "direction": _text("direction"),
+            "lane": "t.lane",
+            "vehicle_class": _text("vehicle_class"),
+            **_ARRIVAL,
+        },
         COUNTS.personal,
     ),
     "checkpoints": View(f"{MIRROR}.checkpoints AS t", _same(*CHECKPOINTS.types)),
@@ -75,7 +83,7 @@ VIEWS = {
         f"{DATABASE}.legs AS t",
         _same("plate", "from_checkpoint", "to_checkpoint", "departed", "seconds", "day"),
         frozenset({"plate"}),
-        order="t.departed",
+        only=frozenset({Role.ANALYST, Role.OPERATOR, Role.ADMIN}),  # Legs chain into journeys.
     ),
     "rejects": View(
         f"{DATABASE}.rejects AS t FINAL",

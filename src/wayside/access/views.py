@@ -33,5 +33,5 @@ class Views:
         view = VIEWS[table]
         columns = self._masks.columns(table, sight)
         select = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
-        order = f"ORDER BY {view.order}" if view.order and sight is not Sight.CLEAR else ""
-        return f"SELECT {select} FROM {view.source} {order}"
+        source = view.source if sight is Sight.CLEAR else view.masked_source or view.source
+        return f"SELECT {select} FROM {source}"

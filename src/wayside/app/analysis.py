@@ -83,12 +83,19 @@ class Analysis:
 
     def _check_basis(self) -> None:
         """Another zone, grouping of cameras or method makes every day stale."""
-        basis = [_METHOD_VERSION, self._zone.key, self._network.places.grouping]
-        if self._catalog.fact("analysis-basis") == basis:
+        places = self._network.places.by_sender
+        grouping = {str(sender): place["checkpoint"] for sender, place in places.items()}
+        basis = {"method": [_METHOD_VERSION, self._zone.key], "grouping": grouping}
+        if (before := self._catalog.fact("analysis-basis")) == basis:
             return
-        utc_days = [day for day, _ in count_by_day(self._engine, Filter())]
-        days = {day + shift * ONE_DAY for day in utc_days for shift in (-1, 0, 1)}
-        days.update(self.legs.days())
+        days: set[date] = set()
+        if before and (
+            before["method"] != basis["method"]
+            or any(grouping.get(sender, was) != was for sender, was in before["grouping"].items())
+        ):
+            utc_days = [day for day, _ in count_by_day(self._engine, Filter())]
+            days = {day + shift * ONE_DAY for day in utc_days for shift in (-1, 0, 1)}
+            days.update(self.legs.days())
         with self._catalog.transaction() as connection:
             mark_stale(connection, days)
             set_fact(connection, "analysis-basis", basis)

@@ -1,5 +1,6 @@
 """An import, as the store sees it: begun, filled batch by batch, and perhaps undone."""
 
+import logging
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
@@ -15,9 +16,11 @@ from wayside.ingest.lane import Submission
 from wayside.ingest.ledger import Ledger
 from wayside.ingest.writer import Writer
 from wayside.model.batches import Batch, Tally
-from wayside.model.errors import InvalidInputError
+from wayside.model.errors import InvalidInputError, StoreError
 from wayside.model.streams import READS, Schema, Stream, schema_named
 from wayside.store.rejects import Rejects
+
+_log = logging.getLogger(__name__)
 
 
 class Importer:
@@ -92,4 +95,7 @@ class Importer:
 
     def finish_undoing(self) -> None:
         for import_id in self.imports.listing().filter(pl.col("state") == "undoing")["id"]:
-            self.undo(import_id)
+            try:
+                self.undo(import_id)
+            except StoreError as error:  # Such as a full disk; the folder must still open.
+                _log.error("Import %d is only partly undone; undo it again: %s", import_id, error)

@@ -1,6 +1,5 @@
 """Cameras and checkpoints: those that were imported, and those that registered by sending."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -31,8 +30,6 @@ class Places:
     """`sender, camera, checkpoint, direction, lane, district` as queries show them."""
     cameras: pl.DataFrame
     checkpoints: pl.DataFrame
-    grouping: str
-    """Changes whenever stored events come to belong to another checkpoint."""
 
     @cached_property
     def by_sender(self) -> dict[int, dict[str, Any]]:
@@ -148,11 +145,7 @@ def _resolve(sent: pl.DataFrame, cameras: pl.DataFrame, checkpoints: pl.DataFram
         .select("sender", *_PAIR, "direction", "lane", "district")
         .sort("sender")
     )
-    regrouped = senders.filter(
-        pl.col("checkpoint") != named.select(pl.coalesce("checkpoint", "camera")).to_series()
-    )
-    grouping = hashlib.sha256(regrouped.select("sender", "checkpoint").write_csv().encode())
-    return Places(sent, senders, cameras, checkpoints, grouping.hexdigest())
+    return Places(sent, senders, cameras, checkpoints)
 
 
 def _newest(rows: pl.DataFrame) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from wayside.cli.options import (
     Output,
     Purpose,
 )
+from wayside.model.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from wayside.app.desk import Desk
@@ -107,6 +108,7 @@ def track(
 
 def query(
     text: Annotated[str, typer.Argument(help="One SELECT statement, in ClickHouse's SQL.")],
+    kql: Annotated[bool, typer.Option("--kql", hidden=True)] = False,
     purpose: Purpose = None,
     format: FormatOption = None,
     output: Output = None,
@@ -116,6 +118,8 @@ def query(
     from wayside.cli.desks import open_desk
     from wayside.cli.output import show
 
+    if kql:
+        raise InvalidInputError("This version of Wayside runs SQL, not KQL.")
     with open_desk(data) as desk, closing(desk.query(text, purpose)) as result:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler would wait for the engine.
         show(result, format, output)

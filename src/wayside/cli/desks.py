@@ -50,7 +50,7 @@ def open_desk(data: Path) -> Iterator["Desk | RemoteDesk"]:
 
         # Under the handler that Polars installs, Ctrl-C does not end a wait on a socket.
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        with closing(RemoteDesk(address.url, address.token)) as remote:
+        with closing(RemoteDesk(address.url, address.token, owner().name)) as remote:
             yield remote
     else:
         from wayside.app.centre import Centre

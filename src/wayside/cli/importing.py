@@ -62,7 +62,8 @@ def import_files(
     schema, config = schema_named(kind), Folder(data).config
     options = FileOptions(
         mapping=_pairs("--map", mapping),
-        zone=zone_named(timezone).key if timezone else config.timezone,
+        zone=zone_named(timezone).key if timezone else None,
+        city_zone=config.timezone,
         units=_pairs("--unit", units),
         date_order=date_order.value if date_order else None,
         encoding=encoding,

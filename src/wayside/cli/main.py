@@ -1,5 +1,6 @@
 """The commands, and the one place where a failure becomes a message."""
 
+import os
 import sys
 
 import typer
@@ -36,4 +37,11 @@ def main() -> None:
         sys.exit(1)
     except OSError as error:
         note(f"wayside: {error.filename or 'error'}: {error.strerror or error}")
+        sys.exit(1)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic in Polars is no Exception.
+        if os.environ.get("WAYSIDE_TRACEBACK"):
+            raise
+        note(f"wayside: this is a bug: {error!r}. WAYSIDE_TRACEBACK=1 shows where it is.")
         sys.exit(1)

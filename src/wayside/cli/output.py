@@ -1,9 +1,8 @@
 """Tables on standard output or in a file."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import nullcontext
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,23 +20,31 @@ def chosen_format(format: Format | None, output: Path | None) -> Format:
 
 
 def show(pieces: Iterable[pl.DataFrame], format: Format | None, output: Path | None) -> None:
-    """A failure never leaves half a table under the name that was asked for."""
+    """After a failure, the file that was asked for is as it was before."""
     format = chosen_format(format, output)
     if output is None and format in (Format.PARQUET, Format.XLSX) and sys.stdout.isatty():
         raise InvalidInputError(f"{format} is not text. Add --output FILE.")
-    rest = iter(pieces)
-    pieces = chain([next(rest)], rest)  # Most failures come now, before any file is touched.
+    with _replacing(output) if output else nullcontext(sys.stdout.buffer) as sink:
+        if format is Format.TABLE:
+            _write_aligned(pieces, sink)
+        else:
+            write_table(pieces, format.value, sink)
+        sink.flush()
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[BinaryIO]:
+    if output.exists() and not output.is_file():  # A pipe or a device.
+        with output.open("wb") as sink:
+            yield sink
+        return
+    draft = output.with_name(f"{output.name}.partial")
     try:
-        with output.open("wb") if output else nullcontext(sys.stdout.buffer) as sink:
-            if format is Format.TABLE:
-                _write_aligned(pieces, sink)
-            else:
-                write_table(pieces, format.value, sink)
-            sink.flush()
-    except BaseException:
-        if output and output.is_file():
-            output.unlink()
-        raise
+        with draft.open("wb") as sink:
+            yield sink
+        draft.replace(output)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _write_aligned(pieces: Iterable[pl.DataFrame], sink: BinaryIO) -> None:

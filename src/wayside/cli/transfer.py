@@ -154,5 +154,7 @@ def _show_rejects(batch: Batch, earlier: int) -> None:
 def _fingerprint(path: Path, options: FileOptions) -> str:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(repr(options).encode())
+    digest.update(
+        repr(replace(options, zone=options.zone or options.city_zone, city_zone=None)).encode()
+    )
     return digest.hexdigest()

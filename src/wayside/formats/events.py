@@ -24,6 +24,8 @@ from wayside.model.errors import InvalidInputError, TooLargeError, WaysideError
 from wayside.model.streams import Kind, Schema
 
 MAX_EVENTS_PER_BODY = 500_000
+_MAX_OBJECTS_PER_BODY = 4 * MAX_EVENTS_PER_BODY
+"""Nested ones included. They can be counted before any memory is spent on them."""
 
 _FORMS = "Send one JSON object, an array of objects, or one object per line."
 _ANY_VALUE = msgspec.json.Decoder(msgspec.Raw)
@@ -119,6 +121,8 @@ class _Decoder:
 
     def decode(self, body: bytes) -> tuple[list[Any], dict[int, str]]:
         """A body's events, and why some rows gave none. Those hold a blank, which `sift` drops."""
+        if len(body) > 2 * _MAX_OBJECTS_PER_BODY and body.count(b"{") > _MAX_OBJECTS_PER_BODY:
+            raise TooLargeError(f"The body has over {_MAX_OBJECTS_PER_BODY:,} JSON objects.")
         events = self._decode_whole(body)
         if not events:
             return self._decode_rows(_split(body))

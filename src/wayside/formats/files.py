@@ -10,12 +10,19 @@ from wayside.formats import units
 from wayside.formats.cells import Conventions, DateOrder, as_text
 from wayside.formats.columns import Matcher, Plan, gather, unused
 from wayside.formats.convert import reject_table, sift
-from wayside.formats.inference import date_order_of, unit_of, zone_in_header
+from wayside.formats.inference import (
+    date_order_of,
+    doubt_about_ids,
+    unit_of,
+    unknown_zone_in_header,
+    zone_in_header,
+)
 from wayside.formats.readers.chunks import Chunk, Hints, Reject
 from wayside.formats.readers.detect import read_chunks
 from wayside.formats.readers.source import Source
-from wayside.formats.times import NO_DATE_ORDER, NO_ZONE, check_zone
+from wayside.formats.times import NO_DATE_ORDER, NO_ZONE
 from wayside.model.batches import Batch
+from wayside.model.clock import zone_named
 from wayside.model.errors import InvalidInputError
 from wayside.model.streams import Field, Kind, Schema, Stream
 
@@ -32,6 +39,8 @@ class FileOptions:
     mapping: Mapping[str, str] = field(default_factory=dict)
     """Field to column: a name, a nested path, `DATE+TIME`, or nothing to leave the field empty."""
     zone: str | None = None
+    city_zone: str | None = None
+    """Used without `zone`, unless the header speaks of a zone."""
     units: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
     encoding: str | None = None
@@ -51,10 +60,13 @@ class FileReader:
         self.ignored: list[str] = []
         self.progress = 0.0
         self._schema = schema
+        self._options = options
         self._source = Source(source, name, options.encoding)
         self._matcher = Matcher(name, schema, options.mapping)
         self._hints = Hints(self._matcher.recognise, options.sheet)
-        self._conventions = Conventions(options.zone, options.date_order, options.units, True)
+        self._conventions = Conventions(
+            options.zone or options.city_zone, options.date_order, options.units, True
+        )
         self._plan: Plan = {}
         self._chunks = read_chunks(self._source, self._hints)
         self._first = self._start()
@@ -91,6 +103,7 @@ class FileReader:
         for chunk in self._chunks:
             if chunk.names:
                 self._plan = self._matcher.match(chunk)
+                self._check_ids(chunk)
                 chunk.rejects += rejects
                 return [self._convert(chunk)], chunk.progress
             rejects += chunk.rejects
@@ -102,6 +115,20 @@ class FileReader:
         if chunk is None:
             raise InvalidInputError(f"{self._source.name} is empty.")
         return [Batch(pl.DataFrame(schema=self._schema.types), reject_table([]))], 1.0
+
+    def _check_ids(self, chunk: Chunk) -> None:
+        if "id" not in self._plan or "id" in self._options.mapping:
+            return
+        (column,) = self._plan["id"]
+        ids = gather({"id": (column,)}, chunk, self._schema)[0]["id"]
+        if doubt := doubt_about_ids(column, ids):
+            mapping = {**self._options.mapping, "id": ""}
+            self._matcher = Matcher(self._source.name, self._schema, mapping)
+            del self._plan["id"]
+            self._source.notes.append(
+                f"{column!r} {doubt}, so it is not taken as the event's id; "
+                f'if it is, pass --map "id={column}"'
+            )
 
     def _convert(self, chunk: Chunk) -> Batch:
         self._plan = self._matcher.extend(self._plan, chunk)
@@ -140,8 +167,8 @@ class FileReader:
             time = as_text(self._times(raw).slice(position, 1)).item()
             raise InvalidInputError(
                 f"The time {time!r} in row {chunk.rows[position]} of {self._source.name} has no "
-                "zone. Pass --timezone, such as --timezone Europe/Moscow, or set `timezone` in "
-                "wayside.toml."
+                "zone. Pass --timezone, such as --timezone Europe/Moscow"
+                + ("." if self._options.city_zone else ", or set `timezone` in wayside.toml.")
             )
         return rows, invalid
 
@@ -150,7 +177,9 @@ class FileReader:
 
     def _infer_zone(self, time: Field) -> None:
         zone = zone_in_header(self._plan[time.name], time)
-        if zone and zone != self._conventions.zone:
+        if not zone and unknown_zone_in_header(self._plan[time.name], time):
+            self._conventions = replace(self._conventions, zone=self._options.zone)
+        elif zone and zone != self._conventions.zone:
             self._conventions = replace(self._conventions, zone=zone)
             self._source.notes.append(
                 f"times are in the zone that {self.columns[time.name]!r} names"
@@ -176,7 +205,7 @@ def _check_options(options: FileOptions, schema: Schema) -> None:
     for name, unit in options.units.items():
         units.factor(fields[name], unit)
     if options.zone is not None:
-        check_zone(options.zone)
+        zone_named(options.zone)
 
 
 def _overflows(parts: list[Batch]) -> bool:

@@ -8,13 +8,17 @@ import polars as pl
 from wayside.formats import units
 from wayside.formats.cells import DateOrder, as_text
 from wayside.formats.dates import readings
-from wayside.formats.names import title_of
+from wayside.formats.names import fold, title_of
 from wayside.formats.times import written_dates
 from wayside.model.errors import InvalidInputError
 from wayside.model.streams import Field
 
 _SAMPLE_VALUES = 10_000
 _UTC_OFFSET = re.compile(r"(?:utc|gmt)\s*(?:([+-])(\d\d?)(?::?00)?)?")
+_SOME_ZONE = re.compile(r"(utc|gmt|msk|мск)?\s*[+-]\d.*|[a-z]{2,3}t|[a-z]{4,}/[a-z_/]+")
+_VAGUE_IDS = ("id", "ид", "идентификатор")
+_MOST_VERSIONS_OF_AN_EVENT = 2
+"""On average, over a file."""
 _ZONES = {"msk": "Europe/Moscow", "мск": "Europe/Moscow"}
 
 
@@ -27,6 +31,28 @@ def zone_in_header(columns: Iterable[str], field: Field) -> str | None:
             return f"Etc/GMT{-hours:+}" if hours else "UTC"  # These zones' signs are reversed.
         if qualifier in _ZONES:
             return _ZONES[qualifier]
+    return None
+
+
+def unknown_zone_in_header(columns: Iterable[str], field: Field) -> bool:
+    """Whether a name such as `Time (EST)` states a zone that `zone_in_header` cannot tell."""
+    qualifiers = (title_of(column, field).qualifier or "" for column in columns)
+    return any(map(_SOME_ZONE.fullmatch, qualifiers))
+
+
+def doubt_about_ids(column: str, values: pl.Series) -> str | None:
+    """Why a column that is called just `id` does not seem to name events.
+
+    Taken as event ids, such values would make different events replace each other.
+    """
+    ids = as_text(values.head(_SAMPLE_VALUES)).drop_nulls()
+    if fold(column) not in _VAGUE_IDS or len(ids) < 2:
+        return None
+    numbers = ids.cast(pl.Int64, strict=False)
+    if numbers[0] in (0, 1) and (numbers.diff()[1:] == 1).fill_null(False).all():
+        return "numbers the rows"
+    if ids.n_unique() * _MOST_VERSIONS_OF_AN_EVENT < len(ids):
+        return "repeats its values"
     return None
 
 

@@ -1,14 +1,13 @@
 """Times in every spelling, to UTC milliseconds. Finer digits are dropped, never rounded up."""
 
 from datetime import UTC, datetime
-from functools import lru_cache
 
 import polars as pl
 import pyarrow as pa
 
 from wayside.formats.cells import Conventions, Converted, DateOrder, as_text
 from wayside.formats.dates import read_date, readings
-from wayside.model.errors import InvalidInputError
+from wayside.model.clock import zone_named
 from wayside.model.streams import TIME
 
 NO_ZONE = "has no time zone: add an offset such as Z or +03:00, or set `timezone` in wayside.toml"
@@ -39,7 +38,7 @@ _COMPACT = r"^(20[0-9]{6})[T_ ]?([0-9]{2})([0-9]{2})([0-9]{2})\.?([0-9]*)(Z|[+-]
 def convert_time(sent: pl.Series, conventions: Conventions) -> Converted:
     """Convert a time field, and hold it to the years 2000 to 2099."""
     if conventions.zone is not None:
-        check_zone(conventions.zone)
+        zone_named(conventions.zone)
     if sent.dtype == pl.Datetime:
         return _from_datetimes(sent, conventions)
     if sent.dtype == pl.Int64 or sent.dtype == pl.Float64:
@@ -49,17 +48,6 @@ def convert_time(sent: pl.Series, conventions: Conventions) -> Converted:
     if sent.dtype == pl.String and (times := _parse_uniform_iso(sent)) is not None:
         return _from_datetimes(times, conventions)
     return _resolve(_from_text(as_text(sent), conventions), conventions)
-
-
-@lru_cache(maxsize=16)
-def check_zone(zone: str) -> None:
-    """Raise InvalidInputError unless `zone` is in the time zone database."""
-    try:
-        pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(zone or "?")
-    except pl.exceptions.PolarsError:
-        raise InvalidInputError(
-            f"{zone!r} is not a time zone. Use a name such as Europe/Moscow or UTC."
-        ) from None
 
 
 def written_dates(sent: pl.Series) -> list[str]:

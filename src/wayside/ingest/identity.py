@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from wayside.store.events import SLOT
+from wayside.store.events import slots_of
 
 Content: TypeAlias = dict[str, pl.Expr]
 
@@ -18,7 +18,7 @@ HAS_ID = pl.col("id") != ""
 
 def distinct(rows: pl.DataFrame, content: Content) -> pl.DataFrame:
     """The first of each set of identical rows."""
-    slots = rows.select(SLOT).to_series()
+    slots = pl.Series(slots_of(rows))
     if slots.n_unique() == len(rows):
         return rows
     suspects = slots.is_duplicated().arg_true()

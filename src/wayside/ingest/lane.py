@@ -16,6 +16,7 @@ MAX_QUEUED_REQUESTS = 50_000
 _GROUP_BYTES = 16 * 2**20
 _WORTH_A_WRITE_BYTES = 2**17
 _BUSY_INTERVAL_SECONDS = 0.07
+_CROWD_REQUESTS = 24
 _QUIET_SECONDS = 0.002
 
 
@@ -96,13 +97,14 @@ class Lane:
     def _linger(self) -> None:
         """A lone sender is served at once. A small write costs as much as a large one, so:
 
-        - when requests came during the last write, senders are independent, and writes are paced;
-        - when the last write answered many senders, it waits while their next requests pour in.
+        - a trickle from independent senders, seen by a request during the last write, is paced;
+        - after a write that answered many senders, it waits only while their next requests pour in.
         """
         deadline = self._last_start + _BUSY_INTERVAL_SECONDS
-        if self._overlapped:
+        if self._overlapped and self._last_group < _CROWD_REQUESTS:
             self._changed.wait_for(self._urgent, deadline - time.monotonic())
-        count = 0
-        while count < len(self._waiting) < self._last_group and not self._urgent():
-            count = len(self._waiting)
-            self._changed.wait(_QUIET_SECONDS)
+        elif self._last_group > 1:
+            count = 0
+            while count < len(self._waiting) and time.monotonic() < deadline and not self._urgent():
+                count = len(self._waiting)
+                self._changed.wait(_QUIET_SECONDS)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -28,6 +28,8 @@ class Commit:
     added: pl.DataFrame
     removed: pl.DataFrame
     """The rows that `added` revised."""
+    superseded_at_once: int = 0
+    """How many incoming rows a later one in the same write revised."""
 
 
 class Ledger:
@@ -47,6 +49,7 @@ class Ledger:
         self.totals = SenderTotals(engine, layout.stream.name, self.lock)
         self.listeners: list[Callable[[Commit | None], None]] = []
         self._aside = EventTable(engine, layout, aside=True)
+        self._aside_totals = SenderTotals(engine, self._aside.name, self.lock)
         self._catalog = catalog
         self._content = layout.as_sent()
         self._window = layout.stream.revision_window
@@ -75,14 +78,13 @@ class Ledger:
         with self.lock:
             self._repair()
             stored = self._counterparts(rows)
-            copies = rows.clear()
-            if not stored.is_empty():
-                rows, copies = self._without_known(rows, stored)
-            if (rows["id"] != "").any():
-                outcome = contest(rows, stored, self._window)
-                aside = pl.concat([copies, outcome.losers])
-                return self._commit(outcome.winners, aside, outcome.displaced)
-            return self._commit(rows, copies, stored.clear())
+            rows, copies = self._without_known(rows, stored)
+            if not (rows["id"] != "").any():
+                return self._commit(rows, copies, rows[:0])
+            outcome = contest(rows, stored, self._window)
+            aside = pl.concat([copies, outcome.losers])
+            commit = self._commit(outcome.winners, aside, outcome.displaced)
+            return replace(commit, superseded_at_once=len(outcome.losers))
 
     def undo_import(self, import_id: int, hours: list[int]) -> None:
         """Remove an import's rows, and bring back those that they stood in for. Safe to repeat."""
@@ -104,42 +106,45 @@ class Ledger:
         """Every stored row that could equal one of `rows`, or share its id."""
         has_id = rows["id"] != ""
         doubtful = ~has_id & self.totals.may_hold(rows)
-        found = [rows.clear()]
+        found = []
         if has_id.any():
-            found.append(self.table.with_ids_of(rows.filter(has_id)).filter(HAS_ID))
+            found.append(self.table.with_ids_of(rows.filter(has_id)))
         if doubtful.any():
-            found.append(self.table.in_slots_of(rows.filter(doubtful)).filter(~HAS_ID))
-        return pl.concat(found)
+            found.append(self.table.in_slots_of(rows if doubtful.all() else rows.filter(doubtful)))
+        if len(found) == 2:
+            return pl.concat([found[0].filter(HAS_ID), found[1].filter(~HAS_ID)])
+        return found[0] if found else rows[:0]
 
     def _without_known(
         self, rows: pl.DataFrame, stored: pl.DataFrame
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The rows not seen before, and the copies to set aside."""
-        import_id = rows["import_id"][0]
-        lasting = pl.col("import_id").is_in([0, import_id])
         known = stored
-        if stored.select((HAS_ID | ~lasting).any()).item():
-            # A row aside counts only while one stands in for it: a crash can leave one alone.
-            event = {"sender": pl.col("sender"), "id": pl.col("id")}
-            aside = self._aside.in_slots_of(rows)
-            covered = found_in(aside, stored.filter(HAS_ID), event)
-            covered |= found_in(aside, stored, self._content)
-            known = pl.concat([stored, aside.filter(covered)])
+        if (maybe_aside := self._aside_totals.may_hold(rows)).any():
+            known = pl.concat([stored, self._aside.in_slots_of(rows.filter(maybe_aside))])
+        if known.is_empty():
+            return rows, known
         seen = found_in(rows, known, self._content)
+        lasting = known.filter(pl.col("import_id").is_in([0, rows["import_id"][0]]))
+        if len(lasting) == len(known):
+            return rows.filter(~seen), rows[:0]
         repeats = rows.filter(seen)
-        if known.select(lasting.all()).item():
-            return rows.filter(~seen), repeats.clear()
-        return rows.filter(~seen), repeats.filter(
-            ~found_in(repeats, known.filter(lasting), self._content)
-        )
+        return rows.filter(~seen), repeats.filter(~found_in(repeats, lasting, self._content))
+
+    def _set_aside(self, rows: pl.DataFrame) -> None:
+        self._aside_totals.update(rows, rows[:0])  # First, since a failed insert may store some.
+        self._aside.insert(rows)
+
+    def _next_number(self) -> int:
+        return max(now_ms(), self.last_commit + 2)
 
     def _commit(self, added: pl.DataFrame, aside: pl.DataFrame, displaced: pl.DataFrame) -> Commit:
-        number = max(now_ms(), self.last_commit + 1)
+        number = self._next_number()
         stamp = pl.lit(number, pl.Int64).alias("commit")
         commit = Commit(self.last_commit, number, added.with_columns(stamp), displaced)
         try:
-            if not aside.is_empty():
-                self._aside.insert(aside.with_columns(stamp))
+            if not aside.is_empty():  # One lower, so that they stay older than what replaced them.
+                self._set_aside(aside.with_columns(stamp - 1))
             if displaced.is_empty():
                 self.table.insert(commit.added)
             else:
@@ -156,7 +161,7 @@ class Ledger:
 
     def _revise(self, commit: Commit) -> None:
         """Add before removing, under a note that lets `_repair` finish the job after a crash."""
-        self._aside.insert(commit.removed)
+        self._set_aside(commit.removed)
         self._catalog.set_fact(self._revising, commit.number)
         self.table.insert(commit.added)
         self.table.delete(commit.removed)
@@ -180,7 +185,13 @@ class Ledger:
         stored = self._counterparts(rows)
         rows = rows.filter(~found_in(rows, stored, self._content))
         winners = contest(rows, stored, self._window, stored_wins=True).winners
-        self._commit(winners, rows.clear(), stored.clear())
+        if not winners.is_empty():  # No commit describes them, as they are no news.
+            number = self._next_number()
+            try:
+                self.table.insert(winners.with_columns(commit=pl.lit(number, pl.Int64)))
+            finally:
+                self.last_commit = number
+                self._tell(None)
 
     def _tell(self, commit: Commit | None) -> None:
         if commit is None:

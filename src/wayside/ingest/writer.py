@@ -145,8 +145,9 @@ class Writer:
         batch = prepared.batch
         self._rejects.add(stream, batch.rejects, prepared.group[0].import_id)
         commit = self._ledgers[stream].append(prepared.rows)
-        added, revised = len(commit.added), len(commit.removed)
-        return Tally(added - revised, revised, len(batch.rows) - added, len(batch.rejects))
+        taken = len(commit.added) + commit.superseded_at_once
+        new = max(len(commit.added) - len(commit.removed), 0)
+        return Tally(new, taken - new, len(batch.rows) - taken, len(batch.rejects))
 
     def _fail(self, stream: str, group: list[Submission], error: BaseException) -> None:
         if isinstance(error, StoreError) or not isinstance(error, WaysideError):

@@ -18,7 +18,7 @@ def zone_named(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InvalidInputError(
-            f"There is no time zone {name!r}. Use a name such as Europe/Oslo or UTC."
+            f"{name!r} is not a time zone. Use a name such as Europe/Oslo or UTC."
         ) from None
 
 

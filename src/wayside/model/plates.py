@@ -10,7 +10,13 @@ MAX_PLATE_LENGTH = 32
 _CYRILLIC = "АВЕКМНОРСТУХІ"
 _LATIN = "ABEKMHOPCTYXI"
 _SEPARATORS = r"[\s\p{Pd}\p{Cc}\p{Cf}._·•]"
-_NO_PLATE = ["UNKNOWN", "NOPLATE", "NONE", "NULL", "N/A", "NOREAD", "UNREADABLE", "无车牌"]
+_NO_PLATE = [
+    word.translate(str.maketrans(_CYRILLIC, _LATIN))
+    for word in (
+        "UNKNOWN", "NOPLATE", "NONE", "NULL", "N/A", "NOREAD", "UNREADABLE", "无车牌",
+        "НЕРАСПОЗНАН", "НЕРАСПОЗНАНО", "БЕЗНОМЕРА", "НЕТНОМЕРА", "НЕТ", "Б/Н",
+    )
+]  # fmt: skip
 _LOOK_ALIKE_GROUPS = [
     "0ODQ", "0C", "08", "1IL", "17T", "2Z", "38B", "4A", "5S", "56", "6G", "689",
     "EF", "HMN", "KX", "OC", "PR", "UVY", "XY",

@@ -80,6 +80,7 @@ _CAMERA = Field("camera", Kind.TEXT)
 _CHECKPOINT = Field("checkpoint", Kind.TEXT)
 _DIRECTION = Field("direction", Kind.TEXT)
 _LANE = Field("lane", Kind.INTEGER, limits=(-99, 99))
+_CLASS = Field("vehicle_class", Kind.TEXT)
 _SPEED = Field("speed", Kind.NUMBER, unit="km/h", limits=(0, 600))
 
 READS = Stream(
@@ -93,7 +94,7 @@ READS = Stream(
         _LANE,
         _SPEED,
         Field("confidence", Kind.NUMBER, unit="fraction", limits=(0, 1)),
-        Field("vehicle_class", Kind.TEXT),
+        _CLASS,
         _ID,
     ),
     required=(("time",), ("camera", "checkpoint")),
@@ -103,7 +104,16 @@ READS = Stream(
 
 COUNTS = Stream(
     name="counts",
-    fields=(_TIME, _CHECKPOINT, Field("count", Kind.INTEGER, limits=(0, 10**9)), _SPEED, _ID),
+    fields=(
+        _TIME,
+        _CHECKPOINT,
+        Field("count", Kind.INTEGER, limits=(0, 10**9)),
+        _SPEED,
+        _DIRECTION,
+        _LANE,
+        _CLASS,
+        _ID,
+    ),
     required=(("time",), ("checkpoint",), ("count",)),
 )
 

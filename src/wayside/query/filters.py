@@ -79,8 +79,8 @@ def filter_of(search: Search, places: Places, zone: ZoneInfo) -> Filter:
     """Everything but the plate."""
     start = parse_bound(search.start, zone) if search.start else None
     end = parse_bound(search.end, zone, end=True) if search.end else None
-    if start and end and start > end:
-        raise InvalidInputError(f"`from` ({search.start}) is after `to` ({search.end}).")
+    if start and end and start >= end:
+        raise InvalidInputError(f"`from` ({search.start}) is not before `to` ({search.end}).")
     result = Filter(start=start, end=end)
     if (senders := _senders(search, places)) is not None:
         result = result.where(

@@ -32,6 +32,7 @@ _CLAUSES = {
     "format_ast": "FORMAT",
     "settings": "SETTINGS",
     "settings_ast": "SETTINGS",
+    "group_by_with_totals": "WITH TOTALS (use WITH ROLLUP)",
     "table_function": "A table function",
 }
 _DATABASE = re.compile(r"(system|default|information_schema|wayside_\w*|_\w*)\.", re.IGNORECASE)
@@ -85,7 +86,7 @@ class Guard:
     def _check_node(self, node: dict[str, Any]) -> None:
         kind = node["type"]
         for key, clause in _CLAUSES.items():
-            if key in node:
+            if node.get(key):
                 raise ForbiddenError(f"{clause} is not allowed in a query.")
         if kind not in _NODES:
             raise ForbiddenError(f"This part of SQL is not allowed in a query: {kind}.")

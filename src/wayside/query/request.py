@@ -58,6 +58,10 @@ class Search(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
     @classmethod
     def checked(cls, values: dict[str, Any]) -> "Search":
+        for name, value in values.items():
+            texts = value if isinstance(value, list) else [value]
+            if name != "purpose" and any(isinstance(t, str) and not t.strip() for t in texts):
+                raise InvalidInputError(f"`{name}` is empty. Give it a value, or leave it out.")
         try:
             return msgspec.convert(values, cls, strict=False)
         except msgspec.ValidationError as error:

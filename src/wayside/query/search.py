@@ -1,6 +1,8 @@
 """Plate search: plans the fewest queries that answer a `Search`."""
 
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Any
@@ -48,10 +50,16 @@ class Searcher:
         self._network = network
         self._masks = masks
         self._zone = zone
+        self._heavy = threading.Semaphore(2)
         self._last_commit = last_commit
 
     def search(self, search: Search, sight: Sight, *, literal: bool = False) -> Answer:
         """With `literal`, the plate has no wildcards."""
+        # These hold every plate of their range in memory, so they take turns.
+        with self._heavy if search.stats or search.group else nullcontext():
+            return self._search(search, sight, literal)
+
+    def _search(self, search: Search, sight: Sight, literal: bool) -> Answer:
         at = Cursor.decode(search.cursor) if search.cursor else Cursor(self._last_commit(), 0)
         if search.group and sight is Sight.NONE:
             raise ForbiddenError("Your role sees no plates, so it cannot group by them.")

@@ -3,10 +3,12 @@
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from wayside.model.streams import Origin
 from wayside.store.engine import Engine
@@ -14,14 +16,13 @@ from wayside.store.layouts import COMMIT, Layout
 from wayside.store.sql import Parameter, integers
 
 _TIME_BITS = 42
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _HOUR_MS = 3_600_000
 _LARGE_BATCH_ROWS = 20_000
 _SHARED_INSERT_ROWS = 300_000
 
 _MS = pl.col("time").dt.epoch("ms")
-SLOT = _MS + pl.col("sender").cast(pl.Int64) * 2**_TIME_BITS
-"""Time and sender as one number. Only rows in the same slot can be equal."""
-
 _SLOT_SQL = f"toUnixTimestamp64Milli(time) + toInt64(sender) * {2**_TIME_BITS}"
 _COLUMNS = f"* EXCEPT (arrival, origin), toString(origin) AS origin_name, {COMMIT} AS commit"
 _BETWEEN = "time BETWEEN {first:DateTime64(3)} AND {last:DateTime64(3)}"
@@ -37,8 +38,9 @@ class EventTable:
     def __init__(self, engine: Engine, layout: Layout, *, aside: bool = False) -> None:
         self._engine = engine
         self._window = layout.stream.revision_window
-        self._name = layout.stream.name + ("_aside" if aside else "")
+        self.name = layout.stream.name + ("_aside" if aside else "")
         self._types = layout.types
+        self._nothing = pl.DataFrame(schema=self._types)
 
     def insert(self, rows: pl.DataFrame) -> None:
         if rows.is_empty():
@@ -50,12 +52,12 @@ class EventTable:
                 pl.col("origin").cast(pl.Enum(Origin)).to_physical().cast(pl.Int8)
             ).drop([] if (rows["id"] != "").any() else ["id"])
         if len(rows) < _SHARED_INSERT_ROWS:
-            self._engine.insert(self._name, rows)
+            self._engine.insert(self.name, rows)
             return
         with ThreadPoolExecutor(2) as halves:  # The engine gives an insert one core.
             list(
                 halves.map(
-                    partial(self._engine.insert, self._name), rows.iter_slices(len(rows) // 2 + 1)
+                    partial(self._engine.insert, self.name), rows.iter_slices(len(rows) // 2 + 1)
                 )
             )
 
@@ -64,22 +66,21 @@ class EventTable:
         if len(rows) > _LARGE_BATCH_ROWS:
             rows = self._in_occupied_hours(rows)
         if rows.is_empty():
-            return pl.DataFrame(schema=self._types)
+            return self._nothing
         return self._select(
             f"{_IN_HOURS} AND {_SLOT_SQL} IN (SELECT arrayJoin({integers('slots')}))",
-            slots=rows.select(SLOT).to_series(),
-            **_span(rows["time"]),
+            slots=pl.Series(slots_of(rows)),
+            **_span(rows),
         )
 
     def with_ids_of(self, rows: pl.DataFrame) -> pl.DataFrame:
         """At least the stored rows that one of `rows` could revise, or be a copy of."""
-        times = rows["time"]
         keys = pl.Series(map(zlib.crc32, rows["id"].cast(pl.Binary).to_list()), dtype=pl.Int64)
         return self._select(
             f"{_IN_HOURS} AND id_key + toInt64(sender) * {2**32}"
             f" IN (SELECT arrayJoin({integers('keys')}))",
             keys=keys + rows["sender"].cast(pl.Int64) * 2**32,
-            **_span(pl.concat([times - self._window, times, times + self._window])),
+            **_span(rows, self._window),
         )
 
     def between(self, first: datetime, last: datetime) -> pl.DataFrame:
@@ -87,26 +88,26 @@ class EventTable:
 
     def committed(self, after: int, through: int) -> Iterator[pl.DataFrame]:
         """The rows of a range of commits, in pieces and in no order."""
-        sql = f"""SELECT {_COLUMNS} FROM {self._name}
+        sql = f"""SELECT {_COLUMNS} FROM {self.name}
             WHERE {COMMIT} BETWEEN {{first:Int64}} AND {{last:Int64}}"""
         return map(self._typed, self._engine.stream(sql, first=after + 1, last=through))
 
     def last_commit(self) -> int:
-        return int(self._engine.query(f"SELECT max({COMMIT}) FROM {self._name}").item())
+        return int(self._engine.query(f"SELECT max({COMMIT}) FROM {self.name}").item())
 
     def senders(self) -> list[int]:
-        return self._engine.query(f"SELECT sender FROM {self._name} GROUP BY sender")[
+        return self._engine.query(f"SELECT sender FROM {self.name} GROUP BY sender")[
             "sender"
         ].to_list()
 
     def hours_of_import(self, import_id: int) -> list[int]:
         """The hours, in Unix seconds, that an import has rows in."""
-        sql = f"""SELECT DISTINCT toUnixTimestamp(toStartOfHour(time)) FROM {self._name}
+        sql = f"""SELECT DISTINCT toUnixTimestamp(toStartOfHour(time)) FROM {self.name}
             WHERE import_id = {{id:UInt32}}"""
         return self._engine.query(sql, id=import_id).to_series().to_list()
 
     def delete_import(self, import_id: int) -> None:
-        sql = f"ALTER TABLE {self._name} DELETE WHERE import_id = {{id:UInt32}}"
+        sql = f"ALTER TABLE {self.name} DELETE WHERE import_id = {{id:UInt32}}"
         self._engine.execute(sql, id=import_id)
 
     def delete(self, rows: pl.DataFrame) -> None:
@@ -114,35 +115,48 @@ class EventTable:
         if rows.is_empty():
             return
         self._engine.execute(
-            f"""ALTER TABLE {self._name} DELETE
+            f"""ALTER TABLE {self.name} DELETE
             WHERE {_BETWEEN} AND {COMMIT} BETWEEN {{earliest:Int64}} AND {{latest:Int64}}
             AND ({_SLOT_SQL}, {COMMIT}, id) IN (SELECT arrayJoin(
                 arrayZip({integers("slots")}, {integers("commits")}, {{ids:Array(String)}})))""",
-            slots=rows.select(SLOT).to_series(),
+            slots=pl.Series(slots_of(rows)),
             commits=rows["commit"],
             ids=rows["id"].to_list(),
             earliest=rows.select(pl.min("commit")).item(),
             latest=rows.select(pl.max("commit")).item(),
-            **_span(rows["time"]),
+            **_span(rows),
         )
 
     def _in_occupied_hours(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Spares sending a million keys when a file covers a time that is still empty."""
-        sql = f"""SELECT DISTINCT toInt64(toStartOfHour(time)) * 1000 FROM {self._name}
+        sql = f"""SELECT DISTINCT toInt64(toStartOfHour(time)) * 1000 FROM {self.name}
             WHERE {_IN_HOURS}"""
-        occupied = self._engine.query(sql, **_span(rows["time"])).to_series()
+        occupied = self._engine.query(sql, **_span(rows)).to_series()
         return rows.filter((_MS // _HOUR_MS * _HOUR_MS).is_in(occupied.implode()))
 
     def _select(self, condition: str, **parameters: Parameter) -> pl.DataFrame:
-        sql = f"SELECT {_COLUMNS} FROM {self._name} WHERE {condition}"
-        return self._typed(self._engine.query(sql, **parameters))
+        sql = f"SELECT {_COLUMNS} FROM {self.name} WHERE {condition}"
+        rows = self._engine.query(sql, **parameters)
+        return self._typed(rows) if len(rows) else self._nothing
 
     def _typed(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.rename({"origin_name": "origin"})
         return pl.DataFrame([rows[name].cast(kind) for name, kind in self._types.items()])
 
 
-def _span(times: pl.Series) -> dict[str, Parameter]:
-    hours = (times.dt.epoch("ms") // _HOUR_MS).unique() * 3600
-    first, last = times.gather([times.arg_min() or 0, times.arg_max() or 0])
-    return {"first": first, "last": last, "hours": hours.to_list()}
+def slots_of(rows: pl.DataFrame) -> NDArray[np.int64]:
+    """Time and sender as one number. Only rows in the same slot can be equal."""
+    return _milliseconds(rows) + (rows["sender"].to_numpy().astype(np.int64) << _TIME_BITS)
+
+
+def _milliseconds(rows: pl.DataFrame) -> NDArray[np.int64]:
+    return rows["time"].to_physical().to_numpy()
+
+
+def _span(rows: pl.DataFrame, margin: timedelta = timedelta(0)) -> dict[str, Parameter]:
+    """The parameters of `_IN_HOURS`. The margin is under half an hour."""
+    times, margin_ms = _milliseconds(rows), margin // _MILLISECOND
+    times = np.concatenate([times - margin_ms, times + margin_ms]) if margin else times
+    first, last = (_EPOCH + int(end) * _MILLISECOND for end in (times.min(), times.max()))
+    hours = np.flatnonzero(np.bincount(times // _HOUR_MS - (offset := times.min() // _HOUR_MS)))
+    return {"first": first, "last": last, "hours": ((hours + offset) * 3600).tolist()}

@@ -98,8 +98,8 @@ def _add(desk: Desk, import_id: int, body: bytes) -> Tally:
 
 def _listing(path: str, rows: Callable[[Desk], pl.DataFrame]) -> Route:
     def endpoint(request: Request) -> Response:
-        table = rows(desk_of(request))
-        return table_response([table], request.query_params.get("format"), rows.__name__)
+        desk, format = desk_of(request), request.query_params.get("format")
+        return table_response([rows(desk)], format, rows.__name__, desk.who)
 
     return Route(path, endpoint)
 

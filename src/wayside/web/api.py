@@ -54,7 +54,7 @@ async def query(request: Request) -> Response:
 
     def answer() -> Response:
         pieces = desk.query(asked.text, asked.purpose, cancellation)
-        return table_response(pieces, asked.format, "query")
+        return table_response(pieces, asked.format, "query", desk.who)
 
     return await run_in_threadpool(answer)
 
@@ -76,7 +76,7 @@ def report(request: Request) -> Response:
     parameters: dict[str, str | None] = dict(request.query_params)
     format = parameters.pop("format", None)
     return table_response(
-        desk.report(name, ReportOptions.from_parameters(parameters)), format, name
+        desk.report(name, ReportOptions.from_parameters(parameters)), format, name, desk.who
     )
 
 

@@ -69,14 +69,23 @@ class IngestRoute:
             raise _too_large()
         body = await self._read(receive)
         if (encoding := headers.get(b"content-encoding", b"identity").lower()) != b"identity":
-            async with self._unpacking:
-                body = await asyncio.to_thread(_unpack, body, encoding)
+            body = await self._unpacked(body, encoding)
 
         answered: asyncio.Future[Any] = asyncio.Future()
         writer.submit(stream, Submission(body, len(body), partial(self._replies.send, answered)))
         if isinstance(result := await answered, Exception):
             raise result.with_traceback(None)
         return result
+
+    async def _unpacked(self, body: bytes, encoding: bytes) -> bytes:
+        if self._arriving_bytes > MAX_QUEUED_BYTES:
+            raise _too_much()
+        self._arriving_bytes += len(body)
+        try:
+            async with self._unpacking:
+                return await asyncio.to_thread(_unpack, body, encoding)
+        finally:
+            self._arriving_bytes -= len(body)
 
     async def _read(self, receive: Receive) -> bytes:
         """Bodies that are still arriving have a bound of their own, beside the writer's queue."""
@@ -94,7 +103,7 @@ class IngestRoute:
                 if not message["more_body"]:
                     return b"".join(pieces)
                 if self._arriving_bytes > MAX_QUEUED_BYTES:
-                    raise BusyError("Too much is arriving at once. Send this again in a moment.")
+                    raise _too_much()
         finally:
             self._arriving_bytes -= size
 
@@ -130,6 +139,10 @@ def _unpack(body: bytes, encoding: bytes) -> bytes:
     if len(body) > MAX_BODY_BYTES:
         raise _too_large()
     return body
+
+
+def _too_much() -> BusyError:
+    return BusyError("Too much is arriving at once. Send this again in a moment.")
 
 
 def _too_large() -> TooLargeError:

@@ -1,8 +1,9 @@
 """What every route needs: who is calling, their desk, and the one shape of an error."""
 
 import logging
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from starlette.requests import HTTPConnection
@@ -31,7 +32,10 @@ def centre_of(request: HTTPConnection) -> Centre:
 def desk_of(request: HTTPConnection) -> Desk:
     """The desk of the token's or session's holder. It may read the catalog, so it can block."""
     centre = centre_of(request)
-    return Desk(centre, centre.accounts.identify(_secret(request)))
+    who = centre.accounts.identify(_secret(request))
+    if who.local and (name := request.headers.get("wayside-user")):
+        who = replace(who, name=unquote(name))  # Whoever ran the command, not the server.
+    return Desk(centre, who)
 
 
 def bearer(authorization: str) -> str:

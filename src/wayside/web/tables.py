@@ -1,5 +1,6 @@
 """Tables as responses: JSON rows, a file to save, or a stream for the command line."""
 
+import asyncio
 import io
 import itertools
 from collections.abc import Generator, Iterable, Iterator
@@ -7,7 +8,9 @@ from contextlib import closing
 
 import polars as pl
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
+from wayside.access.roles import Principal
 from wayside.formats.export import MEDIA_TYPES, plain_rows, write_table
 from wayside.formats.wire import FRAMES, pack_error, pack_frame
 from wayside.model.errors import InvalidInputError, TooLargeError, WaysideError
@@ -17,11 +20,13 @@ MAX_RESULT_BYTES = 128 * 2**20
 MAX_JSON_CELLS = 5_000_000
 
 
-def table_response(pieces: Iterable[pl.DataFrame], format: str | None, name: str) -> Response:
-    """`{"columns", "rows"}` without a format. Only `frames` has no limit on its size."""
-    source = (piece for piece in pieces)
-    if format == "frames":
-        return StreamingResponse(_framed(next(source), source), media_type=FRAMES)
+def table_response(
+    pieces: Iterable[pl.DataFrame], format: str | None, name: str, who: Principal
+) -> Response:
+    """`{"columns", "rows"}` without a format. `frames` has no size limit, and is for commands."""
+    source = _closable(pieces)
+    if format == "frames" and who.local:
+        return _FramesResponse(next(source), source)
     with closing(source):
         if format is None:
             table = pl.concat(_bounded(source, MAX_JSON_CELLS))
@@ -37,6 +42,10 @@ def table_response(pieces: Iterable[pl.DataFrame], format: str | None, name: str
     return Response(file.getvalue(), headers=headers, media_type=MEDIA_TYPES[format])
 
 
+def _closable(pieces: Iterable[pl.DataFrame]) -> Generator[pl.DataFrame]:
+    yield from pieces
+
+
 def _bounded(pieces: Iterable[pl.DataFrame], max_cells: int) -> Iterator[pl.DataFrame]:
     cells = size = 0.0
     for piece in pieces:
@@ -50,9 +59,22 @@ def _bounded(pieces: Iterable[pl.DataFrame], max_cells: int) -> Iterator[pl.Data
         yield piece
 
 
-def _framed(first: pl.DataFrame, rest: Generator[pl.DataFrame]) -> Iterator[bytes]:
-    with closing(rest):
+class _FramesResponse(StreamingResponse):
+    """Ends the query however the response ends, which gives its turn to the next."""
+
+    def __init__(self, first: pl.DataFrame, rest: Generator[pl.DataFrame]) -> None:
+        super().__init__(_framed(itertools.chain([first], rest)), media_type=FRAMES)
+        self._rest = rest
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            yield from map(pack_frame, itertools.chain([first], rest))
-        except WaysideError as error:
-            yield pack_error(presentable(error))
+            await super().__call__(scope, receive, send)
+        finally:
+            await asyncio.to_thread(self._rest.close)
+
+
+def _framed(pieces: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    try:
+        yield from map(pack_frame, pieces)
+    except WaysideError as error:
+        yield pack_error(presentable(error))

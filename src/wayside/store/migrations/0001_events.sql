@@ -43,6 +43,9 @@ CREATE TABLE IF NOT EXISTS counts_aside (
     time DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
     sender UInt32,
     count Int32,
+    direction LowCardinality(String),
+    lane Nullable(Int8),
+    vehicle_class LowCardinality(String),
     speed Nullable(Float64) CODEC(ALP, ZSTD(1)),
     id String,
     id_key UInt32 MATERIALIZED CRC32(id),
@@ -68,6 +71,7 @@ CREATE TABLE IF NOT EXISTS rejects (
 ORDER BY (stream, import_id, row * (import_id > 0), cityHash64(payload))
 SETTINGS default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
 
+-- Not sorted by plate: the order would tell an analyst about the plates behind the pseudonyms.
 CREATE TABLE IF NOT EXISTS legs (
     day Date,
     plate String,
@@ -75,5 +79,5 @@ CREATE TABLE IF NOT EXISTS legs (
     to_checkpoint LowCardinality(String),
     departed DateTime64(3, 'UTC') CODEC(T64, ZSTD(1)),
     seconds Float64 CODEC(ALP, ZSTD(1))
-) ENGINE = MergeTree PARTITION BY day ORDER BY (plate, departed)
+) ENGINE = MergeTree PARTITION BY day ORDER BY (from_checkpoint, to_checkpoint, departed)
 SETTINGS default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';

@@ -7,8 +7,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from wayside.access.audit import MAX_PURPOSE_LENGTH
-from wayside.model.errors import ForbiddenError, InvalidInputError, NotLoggedInError
+from wayside.access.audit import tidy_purpose
+from wayside.model.errors import ForbiddenError, NotLoggedInError
 from wayside.web.console.cookies import set_purpose, set_session
 from wayside.web.console.pages import Visit, form_action, open_page
 from wayside.web.console.rendering import redirect, render
@@ -64,9 +64,7 @@ def _log_out(request: Request, _form: dict[str, str]) -> Response:
 @form_action
 def _state_purpose(request: Request, form: dict[str, str]) -> Response:
     Visit.of(request)
-    purpose = " ".join(form.get("purpose", "").split())
-    if len(purpose) > MAX_PURPOSE_LENGTH:
-        raise InvalidInputError(f"A purpose may have at most {MAX_PURPOSE_LENGTH} characters.")
+    purpose = tidy_purpose(form.get("purpose", ""))
     response = redirect(request, _local(form.get("next")))
     set_purpose(request, response, purpose)
     return response
