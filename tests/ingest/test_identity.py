@@ -146,3 +146,10 @@ def test_read_earlier_than_its_cameras_newest_is_still_found_as_a_duplicate(loca
     for second in (5, 9, 5, 9, 7, 7):
         local.post(read(second))
     assert local.search(facet=["camera"], limit=0).total == 3
+
+
+def test_revision_after_a_restart_replaces_the_read(local):
+    local.post(read(0, "OLD1", id="событие"))
+    local.reopen()
+    local.post(read(300, "NEW1", id="событие"))
+    assert local.column(PLATES) == ["NEW1"]

@@ -57,6 +57,8 @@ def contest(
 
     Rows further apart are different events whose sender reused an id.
     """
+    if stored.is_empty() and incoming["id"].n_unique() == len(incoming):
+        return Contest(incoming, stored, stored)
     key = ["sender", "id", "time"]
     rivals = pl.concat([stored.select(key), incoming.select(key)]).with_row_index("turn")
     is_stored = pl.col("turn") < len(stored)

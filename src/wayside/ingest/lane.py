@@ -14,7 +14,8 @@ MAX_QUEUED_BYTES = 256 * 2**20
 MAX_QUEUED_REQUESTS = 50_000
 
 _GROUP_BYTES = 16 * 2**20
-_WORTH_A_WRITE_BYTES = 2**17
+_WORTH_A_WRITE_BYTES = 3 * 2**20
+_WORTH_A_WRITE_REQUESTS = 800
 _BUSY_INTERVAL_SECONDS = 0.07
 _CROWD_REQUESTS = 24
 _QUIET_SECONDS = 0.002
@@ -50,11 +51,11 @@ class Lane:
                 or len(self._waiting) >= MAX_QUEUED_REQUESTS
             ):
                 raise BusyError("The write queue is full. Send this again in a moment.")
-            was_small = self.queued_bytes < _WORTH_A_WRITE_BYTES
+            was_urgent = self._urgent()
             self._waiting.append(submission)
             self.queued_bytes += submission.size
             self._overlapped |= self._writing
-            if len(self._waiting) == 1 or (was_small and self.queued_bytes >= _WORTH_A_WRITE_BYTES):
+            if len(self._waiting) == 1 or (not was_urgent and self._urgent()):
                 self._changed.notify_all()
 
     def take(self) -> list[Submission]:
@@ -92,7 +93,11 @@ class Lane:
             self._changed.notify_all()
 
     def _urgent(self) -> bool:
-        return self._closed or self.queued_bytes >= _WORTH_A_WRITE_BYTES
+        return (
+            self._closed
+            or self.queued_bytes >= _WORTH_A_WRITE_BYTES
+            or len(self._waiting) >= _WORTH_A_WRITE_REQUESTS
+        )
 
     def _linger(self) -> None:
         """A lone sender is served at once. A small write costs as much as a large one, so:

@@ -9,6 +9,7 @@ import polars as pl
 
 from wayside.catalog.database import Catalog
 from wayside.ingest.identity import HAS_ID, contest, distinct, found_in
+from wayside.ingest.recent_ids import RecentIds
 from wayside.model.clock import now_ms
 from wayside.model.streams import Origin
 from wayside.store.engine import Engine
@@ -50,6 +51,7 @@ class Ledger:
         self.listeners: list[Callable[[Commit | None], None]] = []
         self._aside = EventTable(engine, layout, aside=True)
         self._aside_totals = SenderTotals(engine, self._aside.name, self.lock)
+        self._recent_ids: RecentIds | None = None
         self._catalog = catalog
         self._content = layout.as_sent()
         self._window = layout.stream.revision_window
@@ -107,13 +109,18 @@ class Ledger:
         has_id = rows["id"] != ""
         doubtful = ~has_id & self.totals.may_hold(rows)
         found = []
-        if has_id.any():
-            found.append(self.table.with_ids_of(rows.filter(has_id)))
+        if has_id.any() and len(named := self._maybe_rivalled(rows.filter(has_id))):
+            found.append(self.table.with_ids_of(named))
         if doubtful.any():
             found.append(self.table.in_slots_of(rows if doubtful.all() else rows.filter(doubtful)))
         if len(found) == 2:
             return pl.concat([found[0].filter(HAS_ID), found[1].filter(~HAS_ID)])
         return found[0] if found else rows[:0]
+
+    def _maybe_rivalled(self, named: pl.DataFrame) -> pl.DataFrame:
+        """Every row with an id passes through here before it is stored."""
+        self._recent_ids = self._recent_ids or RecentIds(self.totals.newest_ms(), self._window)
+        return named.filter(self._recent_ids.admit(named))
 
     def _without_known(
         self, rows: pl.DataFrame, stored: pl.DataFrame

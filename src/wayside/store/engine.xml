@@ -16,8 +16,9 @@
         <!-- A month that has not changed for an hour becomes few parts, each of which costs a seek. -->
         <min_age_to_force_merge_seconds>3600</min_age_to_force_merge_seconds>
         <min_age_to_force_merge_on_partition_only>1</min_age_to_force_merge_on_partition_only>
-        <!-- Merging ten parts at a time rewrites a row less often than the default five. -->
-        <merge_selector_base>10</merge_selector_base>
+        <!-- Fresh, small parts wait to be merged many at a time, which rewrites a row less often. -->
+        <merge_selector_small_parts_min_count>20</merge_selector_small_parts_min_count>
+        <merge_selector_small_parts_max_age>10</merge_selector_small_parts_max_age>
         <old_parts_lifetime>1</old_parts_lifetime>
         <cleanup_delay_period>2</cleanup_delay_period>
         <max_cleanup_delay_period>10</max_cleanup_delay_period>

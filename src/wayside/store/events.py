@@ -15,6 +15,8 @@ from wayside.store.engine import Engine
 from wayside.store.layouts import COMMIT, Layout
 from wayside.store.sql import Parameter, integers
 
+SENDER_SHIFT = 32
+
 _TIME_BITS = 42
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -75,11 +77,10 @@ class EventTable:
 
     def with_ids_of(self, rows: pl.DataFrame) -> pl.DataFrame:
         """At least the stored rows that one of `rows` could revise, or be a copy of."""
-        keys = pl.Series(map(zlib.crc32, rows["id"].cast(pl.Binary).to_list()), dtype=pl.Int64)
         return self._select(
-            f"{_IN_HOURS} AND id_key + toInt64(sender) * {2**32}"
+            f"{_IN_HOURS} AND id_key + toInt64(sender) * {2**SENDER_SHIFT}"
             f" IN (SELECT arrayJoin({integers('keys')}))",
-            keys=keys + rows["sender"].cast(pl.Int64) * 2**32,
+            keys=pl.Series(id_keys_of(rows)),
             **_span(rows, self._window),
         )
 
@@ -146,16 +147,22 @@ class EventTable:
 
 def slots_of(rows: pl.DataFrame) -> NDArray[np.int64]:
     """Time and sender as one number. Only rows in the same slot can be equal."""
-    return _milliseconds(rows) + (rows["sender"].to_numpy().astype(np.int64) << _TIME_BITS)
+    return milliseconds_of(rows) + (rows["sender"].to_numpy().astype(np.int64) << _TIME_BITS)
 
 
-def _milliseconds(rows: pl.DataFrame) -> NDArray[np.int64]:
+def id_keys_of(rows: pl.DataFrame) -> NDArray[np.int64]:
+    """Sender and a checksum of the id as one number, as the engine computes it."""
+    checksums = np.fromiter(map(zlib.crc32, rows["id"].cast(pl.Binary).to_list()), np.int64)
+    return checksums + (rows["sender"].to_numpy().astype(np.int64) << SENDER_SHIFT)
+
+
+def milliseconds_of(rows: pl.DataFrame) -> NDArray[np.int64]:
     return rows["time"].to_physical().to_numpy()
 
 
 def _span(rows: pl.DataFrame, margin: timedelta = timedelta(0)) -> dict[str, Parameter]:
     """The parameters of `_IN_HOURS`. The margin is under half an hour."""
-    times, margin_ms = _milliseconds(rows), margin // _MILLISECOND
+    times, margin_ms = milliseconds_of(rows), margin // _MILLISECOND
     times = np.concatenate([times - margin_ms, times + margin_ms]) if margin else times
     first, last = (_EPOCH + int(end) * _MILLISECOND for end in (times.min(), times.max()))
     hours = np.flatnonzero(np.bincount(times // _HOUR_MS - (offset := times.min() // _HOUR_MS)))

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wayside.store.engine import Engine
+from wayside.store.events import milliseconds_of
 
 SUMS = "count() AS reads, sum(t.speed) AS speed_sum, count(t.speed) AS speeds"
 """The `totals` projection answers only queries that spell these exactly as it does."""
@@ -57,6 +58,10 @@ class SenderTotals:
         senders, times = _arrays(rows)
         return pl.Series(times <= self._loaded().reaching(senders).newest_ms[senders])
 
+    def newest_ms(self) -> NDArray[np.int64]:
+        """By sender number. No stored row is later."""
+        return self._loaded().newest_ms.copy()
+
     def update(self, added: pl.DataFrame, removed: pl.DataFrame) -> None:
         if self._state is None:
             return
@@ -93,4 +98,4 @@ class SenderTotals:
 
 
 def _arrays(rows: pl.DataFrame) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-    return rows["sender"].to_numpy(), rows["time"].to_physical().to_numpy()
+    return rows["sender"].to_numpy(), milliseconds_of(rows)

@@ -22,11 +22,11 @@ CREATE TABLE IF NOT EXISTS reads_aside (
     -- The commit, less `time` for a live row: a small delay packs into one byte, a time into four.
     arrival Int64 CODEC(T64, ZSTD(1))
 ) ENGINE = MergeTree PARTITION BY toYYYYMM(time) ORDER BY (toStartOfHour(time), sender, time)
-SETTINGS index_granularity = 1024, default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
+SETTINGS index_granularity = 2048, default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
 
 CREATE TABLE IF NOT EXISTS reads AS reads_aside
 ENGINE = MergeTree PARTITION BY toYYYYMM(time) PRIMARY KEY plate ORDER BY (plate, time)
-SETTINGS index_granularity = 1024, min_compress_block_size = 16384,
+SETTINGS index_granularity = 2048, min_compress_block_size = 16384,
     default_compression_codec = 'ZSTD(1)', auto_statistics_types = '';
 
 ALTER TABLE reads
