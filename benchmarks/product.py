@@ -84,6 +84,8 @@ class Wayside:
 
     @contextmanager
     def serving(self) -> Iterator[Server]:
+        # A server would make the legs by itself, but slowly, so as not to disturb its users.
+        processes.output_of(self._command("analyze"))
         operator_token, ingest_token = self._token("operator"), self._token("ingest")
         port = processes.free_port()
         command = self._command("serve", "--host", processes.LOOPBACK, "--port", str(port))
