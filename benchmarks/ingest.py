@@ -40,6 +40,7 @@ def measure_ingest(options: Options) -> IngestResult:
     with Wayside(folder).serving() as server:
         return IngestResult(
             idle_post=_idle_posts(server, events.head(_IDLE_POSTS)),
+            idle_revision=_idle_posts(server, events.head(_IDLE_POSTS), revising=True),
             batches={
                 "without ids": _batches(server, events[:count], options.seconds),
                 "with ids": _batches(server, identified, options.seconds),
@@ -51,7 +52,7 @@ def measure_ingest(options: Options) -> IngestResult:
         )
 
 
-def _idle_posts(server: Server, events: pl.DataFrame) -> Timings:
+def _idle_posts(server: Server, events: pl.DataFrame, *, revising: bool = False) -> Timings:
     before = server.stored()
     timings = Timings()
     acknowledged = 0
@@ -59,11 +60,17 @@ def _idle_posts(server: Server, events: pl.DataFrame) -> Timings:
         for event in events.iter_rows(named=True):
             time.sleep(_IDLE_PAUSE_S)
             body = msgspec.json.encode(event | {"time": f"{datetime.now(UTC):%FT%T.%f}"[:-3] + "Z"})
+            if revising:
+                first = msgspec.json.decode(body) | {"id": str(acknowledged)}
+                posting.post(client, msgspec.json.encode(first), "application/json")
+                body = msgspec.json.encode(first | {"plate": "REVISED"})
             start = time.perf_counter()
             acknowledged += posting.post(client, body, "application/json")
             timings.milliseconds.append(1000 * (time.perf_counter() - start))
     server.check_stored(before, acknowledged)
-    note(f"  One post to an idle server: {timings.median_ms:.1f} ms")
+    note(
+        f"  One {'revision' if revising else 'post'} to an idle server: {timings.median_ms:.1f} ms"
+    )
     return timings
 
 

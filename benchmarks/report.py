@@ -46,6 +46,7 @@ def render(
         parts.append(_figures({"Wayside at scale, idle": scale.idle}))
         targets += _scale_targets(scale)
     if ingest:
+        parts.append(f"One revision to an idle server: {_spread(ingest.idle_revision)}.")
         targets += _ingest_targets(ingest)
     if targets:
         parts.append(_table(("Work", "Must", "Measured", "Verdict"), targets))

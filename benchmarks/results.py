@@ -79,6 +79,7 @@ class IngestResult(Struct):
     """Wayside's HTTP ingest."""
 
     idle_post: Timings
+    idle_revision: Timings
     batches: dict[str, Flow]
     singles: dict[int, Flow]
     """By number of connections."""

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _PREVIEW_ROWS = 10
 _REJECTS_SHOWN = 3
-_PARTS_AHEAD = 3
+_PARTS_AHEAD = 2
 
 
 @dataclass(frozen=True)

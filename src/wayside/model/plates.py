@@ -10,8 +10,9 @@ MAX_PLATE_LENGTH = 32
 _CYRILLIC = "АВЕКМНОРСТУХІ"
 _LATIN = "ABEKMHOPCTYXI"
 _SEPARATORS = r"[\s\p{Pd}\p{Cc}\p{Cf}._·•]"
+TO_LATIN = str.maketrans(_CYRILLIC, _LATIN)
 _NO_PLATE = [
-    word.translate(str.maketrans(_CYRILLIC, _LATIN))
+    word.translate(TO_LATIN)
     for word in (
         "UNKNOWN", "NOPLATE", "NONE", "NULL", "N/A", "NOREAD", "UNREADABLE", "无车牌",
         "НЕРАСПОЗНАН", "НЕРАСПОЗНАНО", "БЕЗНОМЕРА", "НЕТНОМЕРА", "НЕТ", "Б/Н",

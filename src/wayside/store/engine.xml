@@ -5,9 +5,10 @@
     <index_mark_cache_size>33554432</index_mark_cache_size>
     <primary_index_cache_size>268435456</primary_index_cache_size>
     <columns_cache_size>0</columns_cache_size>
-    <!-- Deleting needs free slots in the pool that also merges. -->
+    <!-- Deleting makes a task for every part, and the engine sleeps whenever this queue is full. -->
     <background_pool_size>2</background_pool_size>
-    <background_merges_mutations_concurrency_ratio>2</background_merges_mutations_concurrency_ratio>
+    <background_merges_mutations_concurrency_ratio>48</background_merges_mutations_concurrency_ratio>
+    <merges_mutations_memory_usage_soft_limit>805306368</merges_mutations_memory_usage_soft_limit>
     <merge_tree>
         <!-- A write is on disk when it returns, and stays there through a merge. -->
         <fsync_after_insert>1</fsync_after_insert>

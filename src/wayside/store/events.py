@@ -41,6 +41,7 @@ class EventTable:
         self._engine = engine
         self._window = layout.stream.revision_window
         self.name = layout.stream.name + ("_aside" if aside else "")
+        self._subject = layout.stream.subject
         self._types = layout.types
         self._nothing = pl.DataFrame(schema=self._types)
 
@@ -112,19 +113,21 @@ class EventTable:
         self._engine.execute(sql, id=import_id)
 
     def delete(self, rows: pl.DataFrame) -> None:
-        """Remove stored rows that have ids."""
-        if rows.is_empty():
-            return
+        """Remove stored rows that have ids. Only the parts that hold them are rewritten."""
+        for (month,), part in rows.group_by(pl.col("time").dt.to_string("%Y%m").alias("month")):
+            self._delete_in(str(month), part)
+
+    def _delete_in(self, month: str, rows: pl.DataFrame) -> None:
+        indexed = self._subject or "id"  # Lets the engine rule parts out without reading them.
         self._engine.execute(
-            f"""ALTER TABLE {self.name} DELETE
-            WHERE {_BETWEEN} AND {COMMIT} BETWEEN {{earliest:Int64}} AND {{latest:Int64}}
+            f"""ALTER TABLE {self.name} DELETE IN PARTITION {month}
+            WHERE {indexed} IN {{indexed:Array(String)}} AND {_BETWEEN}
             AND ({_SLOT_SQL}, {COMMIT}, id) IN (SELECT arrayJoin(
                 arrayZip({integers("slots")}, {integers("commits")}, {{ids:Array(String)}})))""",
+            indexed=rows[indexed].unique().to_list(),
             slots=pl.Series(slots_of(rows)),
             commits=rows["commit"],
             ids=rows["id"].to_list(),
-            earliest=rows.select(pl.min("commit")).item(),
-            latest=rows.select(pl.max("commit")).item(),
             **_span(rows),
         )
 

@@ -6,6 +6,8 @@ from typing import Any
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
+from wayside.model.plates import TO_LATIN
+
 MISSING = "–"
 
 
@@ -46,10 +48,17 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
 
 
+def in_latin(plate: str) -> str:
+    """Two plates that are equal after this look the same on a page."""
+    return plate.translate(TO_LATIN)
+
+
 def url(path: str, parameters: Mapping[str, Any], /, **changes: Any) -> str:
     """Lists become repeated names, and empty values are left out."""
     kept = {name: value for name, value in {**parameters, **changes}.items() if value}
     return f"{path}?{urlencode(kept, doseq=True, safe=':*')}" if kept else path
 
 
-FILTERS = {f.__name__: f for f in (local, day, minute, clock, number, counted, duration, url)}
+FILTERS = {
+    f.__name__: f for f in (local, day, minute, clock, number, counted, duration, in_latin, url)
+}
