@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 _PREVIEW_ROWS = 10
 _REJECTS_SHOWN = 3
-_PARTS_AHEAD = 2
+_PARTS_AHEAD = 3
+"""Enough for the next file's first batch to be read while this file's last is written."""
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Search(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 
 _LISTS = {"checkpoint", "camera", "district", "vehicle_class", "facet"}
-_Count = Annotated[int, msgspec.Meta(ge=0, le=2**48)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**42)]
 
 
 class Cursor(msgspec.Struct, frozen=True, array_like=True):
