@@ -14,7 +14,7 @@ from wayside.catalog.network import Network
 from wayside.catalog.stale import clear_mark, mark_stale, stale_marks
 from wayside.ingest.followers import Follower
 from wayside.ingest.ledger import Ledger
-from wayside.model.clock import ONE_DAY, day_start
+from wayside.model.clock import ONE_DAY, day_start, days_within
 from wayside.model.streams import READS, TIME
 from wayside.query.filters import Filter
 from wayside.query.summaries import count, count_by_day
@@ -55,8 +55,7 @@ class Analysis:
     def stale_days(self, first: date | None = None, last: date | None = None) -> list[date]:
         self.follower.catch_up()
         self._check_basis()
-        days = stale_marks(self._catalog)
-        return [day for day in days if (first or day) <= day <= (last or day)]
+        return days_within(stale_marks(self._catalog), first, last)
 
     def rebuild(self, day: date) -> None:
         """A crash leaves the day as it was, and still marked."""

@@ -10,10 +10,12 @@ import polars as pl
 
 from wayside.catalog.network import Network
 from wayside.formats.export import plain_records
+from wayside.model.clock import day_start
 from wayside.model.streams import TIME
 from wayside.query.filters import Filter
 from wayside.query.summaries import count_by_day
 from wayside.store.engine import Engine
+from wayside.store.totals import SUMS
 
 RECENT = timedelta(minutes=15)
 FLOW_STEP = timedelta(minutes=5)
@@ -22,7 +24,7 @@ FLOW_SPAN = timedelta(hours=24)
 _KEPT_SECONDS = 3
 _LINKS_KEPT_SECONDS = 60
 _LINK_SHARE = 0.08
-"""A link is drawn if this share of the legs out of one, or into the other, says so."""
+"""A link is drawn if it has this share of the legs that leave its start, or reach its end."""
 _LINK_LEAST_LEGS = 3
 
 
@@ -72,7 +74,7 @@ class Overviews:
     def _newest(self, days: list[date]) -> datetime | None:
         if not days:
             return None
-        start = datetime.combine(days[:2][-1], datetime.min.time(), UTC)
+        start = day_start(days[:2][-1], UTC)
         span = Filter(start=start, end=datetime.now(UTC))
         newest: datetime | None = self._engine.query(
             f"SELECT maxOrNull(time) FROM reads AS t WHERE {span.sql()}"
@@ -81,7 +83,7 @@ class Overviews:
 
     def _checkpoints(self, end: datetime) -> pl.DataFrame:
         recent = self._engine.query(
-            f"""SELECT sender, count() AS reads, sum(speed) AS speed_sum, count(speed) AS speeds
+            f"""SELECT sender, {SUMS}
             FROM reads AS t WHERE {Filter(start=end - RECENT, end=end).sql()} GROUP BY sender"""
         )
         places = self._network.places

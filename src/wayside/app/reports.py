@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import polars as pl
 
+from wayside.model.clock import days_within
 from wayside.model.errors import InvalidInputError, NotFoundError
 from wayside.traffic.travel_times import Period, travel_times
 
@@ -45,7 +46,7 @@ class Report:
 
 def _travel_times(centre: "Centre", options: ReportOptions) -> Generator[pl.DataFrame]:
     table = centre.analysis.legs
-    days = [day for day in table.days() if (options.first or day) <= day <= (options.last or day)]
+    days = days_within(table.days(), options.first, options.last)
     for day in days or [date(1970, 1, 1)]:
         legs = table.read(day, "from_checkpoint", "to_checkpoint", "departed", "seconds")
         yield travel_times(legs, options.period, centre.config.zone.key)

@@ -1,7 +1,8 @@
 """The present, and the city's days."""
 
 import time
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from wayside.model.errors import InvalidInputError
@@ -22,9 +23,14 @@ def zone_named(name: str) -> ZoneInfo:
         ) from None
 
 
-def day_start(day: date, zone: ZoneInfo) -> datetime:
+def day_start(day: date, zone: tzinfo) -> datetime:
     """The moment at which a local day begins."""
     return datetime(day.year, day.month, day.day, tzinfo=zone).astimezone(UTC)
+
+
+def days_within(days: Iterable[date], first: date | None, last: date | None) -> list[date]:
+    """Both ends are included, and None leaves an end open."""
+    return [day for day in days if (first or day) <= day <= (last or day)]
 
 
 def parse_bound(text: str, zone: ZoneInfo, *, end: bool = False) -> datetime:

@@ -22,7 +22,7 @@ class Kind(Enum):
 
 
 class Origin(StrEnum):
-    """How a row arrived."""
+    """How a row arrived. The order is that of the stored column's numbers."""
 
     LIVE = "live"
     IMPORT = "import"

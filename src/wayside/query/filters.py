@@ -1,14 +1,14 @@
 """A search's filters as SQL over the stored reads."""
 
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from wayside.catalog.network import Places
-from wayside.model.clock import ONE_DAY, parse_bound
+from wayside.model.clock import ONE_DAY, day_start, parse_bound
 from wayside.model.errors import InvalidInputError
 from wayside.query.request import Search
-from wayside.store.sql import Parameter
+from wayside.store.sql import Parameter, bind
 
 _BY_PLATE = "SETTINGS optimize_use_projections = 0, optimize_move_to_prewhere = 0"
 _LIMITS = {
@@ -54,15 +54,15 @@ class Filter:
     def sql(self) -> str:
         conditions = list(self.conditions)
         if self.start:
-            conditions.append(f"t.time >= {_moment(self.start)}")
+            conditions.append(f"t.time >= '{bind(self.start)}'")
         if self.end:
-            conditions.append(f"t.time < {_moment(self.end)}")
+            conditions.append(f"t.time < '{bind(self.end)}'")
         return " AND ".join(conditions) or "1"
 
     def split_for_totals(self) -> list[str]:
         """SQL for disjoint parts: whole UTC days, which the totals answer, and the two ends."""
-        first = self.start and _midnight(self.start) + ONE_DAY
-        last = self.end and _midnight(self.end)
+        first = self.start and day_start(self.start.date(), UTC) + ONE_DAY
+        last = self.end and day_start(self.end.date(), UTC)
         if not self.by_sender_alone or (first and last and last - first < 2 * ONE_DAY):
             return [self.sql()]
         days, ends = replace(self, start=None, end=None), []
@@ -103,11 +103,3 @@ def _senders(search: Search, places: Places) -> list[int] | None:
             among = places.by_sender if chosen is None else chosen
             chosen = {sender: place for sender, place in among.items() if place[column] in names}
     return None if chosen is None else list(chosen)
-
-
-def _midnight(moment: datetime) -> datetime:
-    return datetime.combine(moment.date(), time(), UTC)
-
-
-def _moment(moment: datetime) -> str:
-    return f"'{moment.replace(tzinfo=None).isoformat(' ', 'milliseconds')}'"

@@ -1,13 +1,14 @@
 """One page of the reads that a filter selects, or of their plates."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from typing import Any
 
 import polars as pl
 
 from wayside.catalog.network import Places
 from wayside.formats.export import plain_records
+from wayside.model.clock import day_start
 from wayside.query.filters import Filter
 from wayside.query.request import READ_COLUMNS, Cursor
 from wayside.store.engine import Engine
@@ -102,5 +103,5 @@ def _oldest_needed(days: list[tuple[date, int]], rows: int) -> datetime | None:
     for day, reads in days:
         rows -= reads
         if rows <= 0:
-            return datetime.combine(day, time(), UTC)
+            return day_start(day, UTC)
     return None

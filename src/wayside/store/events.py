@@ -50,7 +50,7 @@ class EventTable:
             return
         arrival = pl.col("commit") - _MS * (pl.col("origin") == Origin.LIVE.value)
         rows = rows.with_columns(arrival=arrival).drop("commit")
-        if len(rows) > _LARGE_BATCH_ROWS:  # The engine takes these in a fifth less time.
+        if len(rows) > _LARGE_BATCH_ROWS:  # Spares the engine two columns of text.
             rows = rows.with_columns(
                 pl.col("origin").cast(pl.Enum(Origin)).to_physical().cast(pl.Int8)
             ).drop([] if (rows["id"] != "").any() else ["id"])
