@@ -36,3 +36,14 @@ def test_index_stays_exact_as_its_segments_merge(local, monkeypatch):
         local.post(read(step, "京Y", id=str(step)))
         assert local.search(plate="京*", limit=0).total == 2 * step
         assert local.search(plate="G*", limit=0).total == 0
+
+
+def test_paging_orders_reads_that_differ_only_in_direction_or_class(local):
+    kinds = [(direction, kind) for direction in "NS" for kind in ("bus", "car", "van")]
+    local.post(*(read(plate=None, direction=d, vehicle_class=k) for d, k in reversed(kinds)))
+    page = local.search(limit=1)
+    seen = list(page.reads)
+    while page.next:
+        page = local.search(limit=1, cursor=page.next)
+        seen += page.reads
+    assert [(each["direction"], each["vehicle_class"]) for each in seen] == kinds

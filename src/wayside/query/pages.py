@@ -18,7 +18,8 @@ MATCHES = ("exact", "look-alike", "one edit")
 """The ranks of a fuzzy search."""
 
 _OWN_COLUMNS = ("time", "plate", "plate_read", "speed", "confidence", "vehicle_class", "id")
-_TIES = "t.sender, t.plate, t.arrival, t.id, t.copy, t.plate_read, t.lane, t.speed, t.confidence"
+_TIES = """t.sender, t.plate, t.arrival, t.id, t.copy, t.plate_read, t.direction, t.lane, t.speed,
+    t.confidence, t.vehicle_class"""
 
 
 @dataclass(frozen=True)
